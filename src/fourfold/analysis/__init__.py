@@ -1,0 +1,1 @@
+"""Evaluations, comparisons, threshold choice, requirements and notes."""

@@ -1,0 +1,1 @@
+"""What every layer shares: errors, notes, array types and plumbing."""

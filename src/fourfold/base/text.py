@@ -1,0 +1,50 @@
+"""Small pieces of wording for messages."""
+
+import unicodedata
+from collections.abc import Iterable
+
+LONGEST_QUOTE = 60
+
+
+def printable(text: str) -> str:
+    """Spell out control characters, so that users' text cannot drive a terminal."""
+    if text.isprintable():
+        return text
+    return "".join(ascii(char)[1:-1] if _is_control(char) else char for char in text)
+
+
+def _is_control(char: str) -> bool:
+    reorders_text = unicodedata.bidirectional(char) in {"LRO", "RLO", "LRE", "RLE", "LRI", "RLI", "FSI"}
+    return reorders_text or unicodedata.category(char) in {"Cc", "Cs", "Zl", "Zp"}
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 3] + "..."
+
+
+def quote(text: object) -> str:
+    """A user's label or column name, fit for a message."""
+    return f'"{printable(shorten(str(text), LONGEST_QUOTE))}"'
+
+
+def listing(items: Iterable[str], most: int = 8) -> str:
+    """Join as `a, b and c`, or `a, b and 5 more`."""
+    shown = list(items)
+    if len(shown) > most:
+        shown = [*shown[:most], f"{len(shown) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def quotes(items: Iterable[object], most: int = 8) -> str:
+    return listing(map(quote, items), most)
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def amount(value: float) -> str:
+    """A count of rows, or a sum of weights."""
+    if float(value).is_integer():
+        return f"{value:,.0f}"
+    return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"

@@ -1,0 +1,1 @@
+"""Uncertainty: intervals, resampling and paired tests."""

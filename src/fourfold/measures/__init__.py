@@ -1,0 +1,1 @@
+"""The metrics: their registry, formulas and averages."""

@@ -1,0 +1,1 @@
+"""The tables of counts: building, merging and saving them."""
