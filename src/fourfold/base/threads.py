@@ -1,0 +1,63 @@
+"""Work on large arrays block by block, on every core. NumPy releases the GIL."""
+
+import os
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from fourfold.base.arrays import Array
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Blocks of this size stay in L2, so validating and counting cost one trip to memory.
+BLOCK_ROWS = 1 << 16
+# Below this, starting a thread costs more than it saves.
+ROWS_PER_THREAD = 1 << 19
+# Counting is bound by memory, which a few cores saturate.
+MOST_THREADS = 8
+
+
+def thread_count(rows: int) -> int:
+    if rows < 2 * ROWS_PER_THREAD:
+        return 1
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, MOST_THREADS, rows // ROWS_PER_THREAD)
+
+
+def map_threads(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+    """`work` on each item, in threads if `rows` of data make that worthwhile."""
+    threads = min(thread_count(rows), len(items))
+    if threads <= 1:
+        return [work(item) for item in items]
+    from concurrent.futures import ThreadPoolExecutor
+
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, items))
+
+
+def map_shares(work: Callable[[slice], Result], rows: int) -> list[Result]:
+    """`work` on one contiguous share of the rows for each thread."""
+    threads = thread_count(rows)
+    shares = [slice(rows * part // threads, rows * (part + 1) // threads) for part in range(threads)]
+    return map_threads(work, shares, rows)
+
+
+def blocks(share: slice, size: int = BLOCK_ROWS) -> Iterator[slice]:
+    for start in range(share.start, share.stop, size):
+        yield slice(start, min(start + size, share.stop))
+
+
+def map_blocks(work: Callable[[slice], Result], rows: int, size: int = BLOCK_ROWS) -> list[Result]:
+    """`work` on each cache-sized block of the rows, in order."""
+    if rows <= size:
+        return [work(slice(0, rows))]
+    shares = map_shares(lambda share: [work(block) for block in blocks(share, size)], rows)
+    return [result for share in shares for result in share]
+
+
+def extremes(values: Array) -> Array:
+    """The least and greatest of values that are not empty; both NaN if any is."""
+    found = np.array(map_blocks(lambda rows: (values[rows].min(), values[rows].max()), len(values)))
+    return np.array([found[:, 0].min(), found[:, 1].max()])

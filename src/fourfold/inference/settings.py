@@ -1,0 +1,43 @@
+"""What users choose about intervals, and what an interval or a paired test gives back."""
+
+from dataclasses import dataclass
+from math import nan
+from typing import Literal, NamedTuple
+
+from fourfold.base.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Settings:
+    level: float = 0.95
+    interval: Literal["auto", "classic", "none"] = "auto"
+    seed: int = 0
+
+
+class Interval(NamedTuple):
+    """NaN bounds come with a reason."""
+
+    low: float = nan
+    high: float = nan
+    method: str | None = None
+    reason: str | None = None
+
+
+class Intervals(NamedTuple):
+    """One interval for each class or bin; NaN where there is none."""
+
+    low: Floats
+    high: Floats
+    method: str | None
+    reason: str | None = None
+
+
+class Paired(NamedTuple):
+    """The second model's value minus the first's, on the same rows."""
+
+    value: float
+    low: float = nan
+    high: float = nan
+    p: float = nan
+    method: str | None = None
+    reason: str | None = None

@@ -1,0 +1,187 @@
+"""Metrics of whether probabilities mean what they say."""
+
+from math import inf
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
+from fourfold.base.logistic import EPSILON, logit, sigmoid
+from fourfold.base.threads import map_blocks
+from fourfold.measures.registry import Basis, metric
+from fourfold.tally.scores import ClassScores, Scores
+
+BINS = 10
+NO_FIT = "only one actual class, or a score of exactly 0 or 1 is wrong"
+_LOSS = {"undefined": "no rows", "better": "lower", "interval": "mean", "needs_probabilities": True}
+
+
+@metric(
+    "brier",
+    "Brier score",
+    Basis.LOSS,
+    aliases=("brier_score",),
+    formula="mean of (probability - outcome)², summed over three or more classes",
+    high=2.0,
+    **_LOSS,
+)
+def brier(cells: Scores | ClassScores) -> Floats:
+    """The mean squared gap between the probability and what happened."""
+    if isinstance(cells, Scores):
+        return np.square(cells.score - cells.positive)
+    gaps = cells.score - cells.truth
+    summed: Floats = np.einsum("ij,ij->i", gaps, gaps)
+    # Two columns say no more than one, and must give the same figure.
+    return summed / 2 if gaps.shape[1] == 2 else summed
+
+
+@metric(
+    "log_loss",
+    "Log loss",
+    Basis.LOSS,
+    aliases=("cross_entropy", "logloss"),
+    formula="mean of -ln(probability of the actual class), clipped at machine epsilon",
+    high=inf,
+    **_LOSS,
+)
+def log_loss(cells: Scores | ClassScores) -> Floats:
+    """The mean surprise at what happened, which punishes confident mistakes hard."""
+    if isinstance(cells, Scores):
+        of_actual = np.abs(cells.score - ~cells.positive)
+    else:
+        of_actual = cells.score[cells.truth]
+    return np.asarray(-np.log(np.clip(of_actual, EPSILON, 1 - EPSILON)))
+
+
+def equal_count_bins(scores: Scores, bins: int = BINS) -> Ints:
+    """Each cell's bin, where bins hold equal mass as far as ties allow. Tied scores share a bin."""
+    table = scores.table
+    reached = np.cumsum((table.positives + table.negatives)[::-1])
+    # The slack keeps rounding in fractional weights from moving an edge that falls exactly between rows.
+    wanted = reached[-1] * np.arange(1, bins) / bins * (1 - 1e-12)
+    return np.searchsorted(table.score[::-1][np.searchsorted(reached, wanted)], scores.score)
+
+
+def equal_width_bins(scores: Scores, bins: int = BINS) -> Ints:
+    return np.searchsorted(np.arange(1, bins) / bins, scores.score)
+
+
+def _calibration_error(scores: Scores, weight: Array, bins: Ints) -> Floats:
+    gaps = sum_by(bins, weight * (scores.score - scores.positive), BINS)
+    return divide(np.abs(gaps).sum(-1), weight.sum(-1))
+
+
+_ERROR = {"undefined": "no rows", "better": "lower", "needs_probabilities": True}
+_ERROR_FORMULA = "Σ share of rows × |mean probability - share of positives|, over 10 bins of equal "
+
+
+@metric("ece", "Calibration error", Basis.CALIBRATION, formula=_ERROR_FORMULA + "count", **_ERROR)
+def ece(scores: Scores, weight: Array) -> Floats:
+    """How far probabilities lie from observed rates; with many classes, those of the predicted class."""
+    return _calibration_error(scores, weight, equal_count_bins(scores))
+
+
+@metric("ece_equal_width", "ECE, equal width", Basis.CALIBRATION, formula=_ERROR_FORMULA + "width", **_ERROR)
+def ece_equal_width(scores: Scores, weight: Array) -> Floats:
+    """The calibration error on bins 0.1 wide, as most papers on neural networks give it."""
+    return _calibration_error(scores, weight, equal_width_bins(scores))
+
+
+OF_CONFIDENCE = frozenset({"ece", "ece_equal_width"})
+
+
+class Recalibration(NamedTuple):
+    """The line logit P(positive) = intercept + slope × logit(score) that fits best."""
+
+    intercept: float
+    slope: float
+
+
+def recalibrate(scores: Scores, weight: Array, *, fit_slope: bool) -> Recalibration:
+    """Maximum likelihood by Newton's method; NaN where there is no finite answer."""
+    kept = slice(None) if weight.all() else weight > 0
+    score, positive, weight = scores.score[kept], scores.positive[kept], weight[kept]
+    x = logit(score) if scores.logit is None else scores.logit[kept]
+    certain_and_wrong = scores.logit is None and (score == ~positive).any()
+    if certain_and_wrong or positive.all() or not positive.any() or not np.isfinite(x).all():
+        return Recalibration(np.nan, np.nan)
+    if fit_slope and not _overlap(x[positive], x[~positive]):
+        return Recalibration(np.nan, np.nan)
+    start = np.array([0.0, 1.0])
+    if len(x) > 200_000:
+        # Starting from the fit to a thinned table leaves only two or three passes over the whole.
+        thinned = slice(None, None, len(x) // 50_000)
+        start = np.nan_to_num(
+            _newton(x[thinned], positive[thinned], weight[thinned], start, fit_slope), nan=1.0
+        )
+    return Recalibration(*_newton(x, positive, weight, start, fit_slope).tolist())
+
+
+def _overlap(first: Floats, second: Floats) -> bool:
+    return bool(first.min() < second.max() and second.min() < first.max())
+
+
+def _newton(x: Floats, positive: Array, weight: Array, line: Floats, fit_slope: bool) -> Floats:
+    def moments(rows: slice) -> list[float]:
+        part, w = x[rows], weight[rows]
+        fitted = sigmoid(line[0] + line[1] * part)
+        residual, spread = w * (positive[rows] - fitted), w * fitted * (1 - fitted)
+        moved = spread * part
+        return [residual.sum(), (residual * part).sum(), spread.sum(), moved.sum(), (moved * part).sum()]
+
+    step, gradient = np.zeros(2), np.zeros(2)
+    for _ in range(200):
+        g0, g1, h00, h01, h11 = np.sum(map_blocks(moments, len(x), 1 << 14), axis=0)
+        if step @ [g0, g1] < -0.5 * (step @ gradient):
+            # The last step went far past the peak: take half of it back.
+            step = step / 2
+            line = line - step
+            continue
+        gradient = np.array([g0, g1])
+        if fit_slope:
+            step = divide([h11 * g0 - h01 * g1, h00 * g1 - h01 * g0], h00 * h11 - h01**2)
+        else:
+            step = np.array([divide(g0, h00), 0.0])
+        if not np.isfinite(step).all():
+            break
+        step = step / max(1.0, np.abs(step).max() / (2 + np.abs(line).max()))
+        line = line + step
+        # Newton's error is about the square of its last step.
+        if np.abs(step).max() < 1e-6 * (1 + np.abs(line).max()):
+            return line
+    return np.full(2, np.nan)
+
+
+def _each_fit(scores: Scores, weight: Array, *, fit_slope: bool) -> Floats:
+    rows = weight.reshape(-1, weight.shape[-1])
+    fits = [recalibrate(scores, row, fit_slope=fit_slope)[fit_slope] for row in rows]
+    return np.reshape(fits, weight.shape[:-1])
+
+
+_LINE = {"low": -inf, "high": inf, "better": None, "needs_probabilities": True}
+
+
+@metric(
+    "calibration_slope",
+    "Calibration slope",
+    Basis.CALIBRATION,
+    formula="b in the logistic regression logit P(positive) = a + b × logit(probability)",
+    undefined="the classes' scores do not overlap, or a score of exactly 0 or 1 is wrong",
+    **_LINE,
+)
+def calibration_slope(scores: Scores, weight: Array) -> Floats:
+    """1 is ideal; below it the probabilities are too extreme, above it too timid."""
+    return _each_fit(scores, weight, fit_slope=True)
+
+
+@metric(
+    "calibration_intercept",
+    "Calibration intercept",
+    Basis.CALIBRATION,
+    formula="a in the logistic regression logit P(positive) = a + logit(probability)",
+    undefined=NO_FIT,
+    **_LINE,
+)
+def calibration_intercept(scores: Scores, weight: Array) -> Floats:
+    """0 is ideal; below it the probabilities are too high on the whole, above it too low."""
+    return _each_fit(scores, weight, fit_slope=False)

@@ -1,0 +1,75 @@
+"""Metrics that need a score for every class."""
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Floats, divide, sum_by
+from fourfold.measures.binary import ONE_CLASS
+from fourfold.measures.ranking import roc_auc
+from fourfold.measures.registry import Basis, Metric, family, metric, register
+from fourfold.tally.scores import ClassScores, Scores
+
+
+def balancing_weights(cells: ClassScores, weight: Array) -> Floats:
+    """Weights under which every actual class has a mass of 1."""
+    actual = cells.truth.argmax(1)
+    sizes = sum_by(actual, weight, cells.truth.shape[1])[..., actual]
+    return np.where(sizes > 0, divide(weight, sizes), 0)
+
+
+@metric(
+    "hand_till_auc",
+    "Hand-Till AUC",
+    Basis.CLASS_SCORES,
+    aliases=("ovo_auc",),
+    formula="mean ROC AUC over all ordered pairs of classes",
+    undefined=ONE_CLASS,
+)
+def hand_till_auc(cells: ClassScores, weight: Array) -> Floats:
+    """How well each pair of classes is told apart, averaged so that class sizes do not matter."""
+    # With the other classes at equal mass, one AUC against the rest is the mean of a class's pairs.
+    balanced = balancing_weights(cells, weight)
+    areas = np.stack([_area_under(column, balanced) for column in cells.columns], axis=-1)
+    return divide(np.nansum(areas, -1), (~np.isnan(areas)).sum(-1))
+
+
+def _area_under(column: Scores, weight: Floats) -> Floats:
+    if weight.ndim > 1:
+        return roc_auc(column.ranking_under(weight))
+    return roc_auc(column.weighted(weight).ranking)
+
+
+def places_of_actual(cells: ClassScores) -> Array:
+    """For each cell, how many classes come before its actual one. Ties go to the earlier column."""
+    own = cells.score[cells.truth][:, None]
+    earlier = np.arange(cells.score.shape[1]) < cells.truth.argmax(1)[:, None]
+    return np.asarray(np.count_nonzero((cells.score > own) | ((cells.score == own) & earlier), axis=1))
+
+
+@family("top_{}_accuracy", example="top_2_accuracy")
+def top_k_accuracy(k: float) -> Metric | None:
+    if k < 1 or not k.is_integer():
+        return None
+    return Metric(
+        f"top_{k:.0f}_accuracy",
+        f"Top-{k:.0f} accuracy",
+        f"The share of rows whose actual class is among the {k:.0f} highest scores.",
+        Basis.LOSS,
+        lambda cells: (places_of_actual(cells) < k).astype(np.float64),
+        formula=f"rows with the actual class in the top {k:.0f} / rows",
+        undefined="no rows",
+        interval="wilson",
+    )
+
+
+register(
+    Metric(
+        "confidence_auc",
+        "Confidence AUC",
+        "The chance that a right answer was given with more confidence than a wrong one.",
+        Basis.RANKING,
+        roc_auc,
+        formula="ROC AUC of the predicted class's score, with right answers as positives",
+        undefined="the answers are all right or all wrong",
+        interval="delong",
+    )
+)

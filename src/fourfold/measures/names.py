@@ -1,0 +1,84 @@
+"""From a name as users type it, such as `macro_f1` or `sensitivity`, to what it measures."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal, get_args
+
+from fourfold.base.errors import InputError
+from fourfold.base.text import listing, quote
+from fourfold.measures import binary, calibration, class_scores, overall, ranking  # noqa: F401 - they register
+from fourfold.measures.registry import FAMILIES, METRICS, Basis, Metric
+
+Average = Literal["macro", "micro", "weighted", "samples"]
+AVERAGES: tuple[Average, ...] = get_args(Average)
+ALIASES = {alias: entry for entry in METRICS.values() for alias in (entry.name, *entry.aliases)}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """A metric of the positive class or the whole table, of one class, or averaged over the classes."""
+
+    metric: Metric
+    average: Average | None = None
+    label: int | None = None
+
+    @property
+    def name(self) -> str:
+        return f"{self.average}_{self.metric.name}" if self.average else self.metric.name
+
+    @property
+    def title(self) -> str:
+        title = self.metric.title
+        if not self.average:
+            return title
+        is_a_word = title[1:2].islower() and "'" not in title
+        return f"{self.average.capitalize()} {title[0].lower() + title[1:] if is_a_word else title}"
+
+
+def is_of_one_class(metric: Metric) -> bool:
+    """Whether the metric can be given for each class, and so be averaged."""
+    if metric.basis is Basis.LOSS:
+        return metric.needs_probabilities
+    return (
+        metric.basis in (Basis.COUNTS, Basis.RANKING, Basis.CALIBRATION) and metric.name != "confidence_auc"
+    )
+
+
+@lru_cache(maxsize=1024)
+def find_measure(name: str) -> Measure | None:
+    plain = name.strip().lower().replace(" ", "_")
+    plain = plain if plain == "lr-" else plain.replace("-", "_")
+    if metric := _find_metric(plain):
+        return Measure(metric)
+    for average in AVERAGES:
+        for rest in (plain.removeprefix(f"{average}_"), plain.removesuffix(f"_{average}")):
+            metric = _find_metric(rest)
+            if metric and is_of_one_class(metric) and (average != "samples" or metric.basis is Basis.COUNTS):
+                return Measure(metric, average)
+    return None
+
+
+def parse_measure(name: str) -> Measure:
+    if measure := find_measure(name):
+        return measure
+    from difflib import get_close_matches
+
+    prefixed = [f"{average}_{name}" for average in AVERAGES for name in ("precision", "recall", "f1")]
+    near = get_close_matches(name.lower(), [*ALIASES, *prefixed, *(family.example for family in FAMILIES)])
+    hint = (
+        f"Nearest: {listing(near)}."
+        if near
+        else "Metrics include accuracy, precision, recall, f1 and roc_auc."
+    )
+    raise InputError(f"There is no metric {quote(name)}. {hint}")
+
+
+@lru_cache(maxsize=1024)
+def _find_metric(name: str) -> Metric | None:
+    if name in ALIASES:
+        return ALIASES[name]
+    for family in FAMILIES:
+        if match := family.pattern.fullmatch(name):
+            built = family.build(float(match[1]))
+            return built and METRICS.get(built.name, built)
+    return None

@@ -1,0 +1,135 @@
+"""Metrics of a whole confusion table, with any number of classes."""
+
+import numpy as np
+
+from fourfold.base.arrays import Floats, divide
+from fourfold.measures.binary import ONE_CLASS, recall
+from fourfold.measures.registry import Basis, Ratio, metric, proportion
+from fourfold.tally.decisions import ClassTable, Counts
+
+NO_SPREAD = "every row is in one and the same class"
+
+
+@proportion(
+    "accuracy",
+    "Accuracy",
+    Basis.TABLE,
+    aliases=("exact_match",),
+    formula="(TP + TN) / (TP + FP + FN + TN)",
+    undefined="no rows",
+)
+def accuracy(table: ClassTable) -> Ratio:
+    """The share of rows whose prediction is right."""
+    return Ratio(table.correct, table.correct + table.incorrect)
+
+
+@metric(
+    "balanced_accuracy",
+    "Balanced accuracy",
+    Basis.TABLE,
+    formula="(TP / (TP + FN) + TN / (TN + FP)) / 2",
+    undefined=ONE_CLASS,
+)
+def balanced_accuracy(table: ClassTable) -> Floats:
+    """The mean recall of the actual classes, so that a rare class counts as much as a common one."""
+    present = table.counts.support > 0
+    counted = present & table.chosen
+    mean = divide(np.where(counted, divide(*recall(table.counts)), 0).sum(-1), counted.sum(-1))
+    return np.where(present.sum(-1) > 1, mean, np.nan)
+
+
+def _agreement_beyond_chance(c: Counts) -> Floats:
+    # Equal to N × correct - Σ actual × predicted, without subtracting two huge, nearly equal numbers.
+    return np.asarray((c.tp * c.tn - c.fp * c.fn).sum(-1))
+
+
+@metric(
+    "mcc",
+    "MCC",
+    Basis.TABLE,
+    aliases=("matthews", "matthews_corrcoef", "phi"),
+    formula="(TP × TN - FP × FN) / √((TP + FP) × (TP + FN) × (TN + FP) × (TN + FN))",
+    undefined="only one actual or predicted class",
+    low=-1.0,
+)
+def mcc(table: ClassTable) -> Floats:
+    """The correlation between actual and predicted classes: 1 is perfect, 0 is guessing."""
+    c = table.counts.as_floats()
+    spreads = (c.support * (c.fp + c.tn)).sum(-1) * (c.predicted * (c.fn + c.tn)).sum(-1)
+    return np.asarray(np.clip(divide(_agreement_beyond_chance(c), np.sqrt(spreads)), -1, 1))
+
+
+@metric(
+    "kappa",
+    "Kappa",
+    Basis.TABLE,
+    aliases=("cohen_kappa",),
+    formula="2 × (TP × TN - FP × FN) / ((TP + FP) × (FP + TN) + (TP + FN) × (FN + TN))",
+    undefined=NO_SPREAD,
+    low=-1.0,
+)
+def kappa(table: ClassTable) -> Floats:
+    """Cohen's kappa: how much of the way from chance agreement to full agreement was covered."""
+    c = table.counts.as_floats()
+    return divide(_agreement_beyond_chance(c), (c.support * (c.fn + c.tn)).sum(-1))
+
+
+@metric(
+    "linear_kappa",
+    "Linear kappa",
+    Basis.TABLE,
+    formula="1 - mean distance / mean distance by chance",
+    undefined=NO_SPREAD,
+    low=-1.0,
+)
+def linear_kappa(table: ClassTable) -> Floats:
+    """Kappa for ordered classes, where an error weighs as much as its distance."""
+    assert table.scale is not None
+    order = np.argsort(table.scale.positions)
+    c = table.counts.as_floats()[order]
+    # A pair of classes pays for each gap between neighbours that lies between them.
+    below = [np.cumsum(side, -1)[..., :-1] for side in (c.support, c.predicted)]
+    above = [np.cumsum(side[..., ::-1], -1)[..., -2::-1] for side in (c.support, c.predicted)]
+    by_chance = ((below[0] * above[1] + below[1] * above[0]) * np.diff(table.scale.positions[order])).sum(-1)
+    return 1 - divide(table.scale.distance * c.support.sum(-1), by_chance)
+
+
+@metric(
+    "quadratic_kappa",
+    "Quadratic kappa",
+    Basis.TABLE,
+    aliases=("qwk",),
+    formula="1 - mean squared distance / mean squared distance by chance",
+    undefined=NO_SPREAD,
+    low=-1.0,
+)
+def quadratic_kappa(table: ClassTable) -> Floats:
+    """Kappa for ordered classes, where an error weighs as much as the square of its distance."""
+    assert table.scale is not None
+    c, positions = table.counts.as_floats(), table.scale.positions
+    shares = [divide(side, side.sum(-1, keepdims=True)) for side in (c.support, c.predicted)]
+    means = [(share * positions).sum(-1, keepdims=True) for share in shares]
+    variances = [(share * (positions - mean) ** 2).sum(-1) for share, mean in zip(shares, means, strict=True)]
+    by_chance = variances[0] + variances[1] + (means[0] - means[1])[..., 0] ** 2
+    return 1 - divide(divide(table.scale.squared_distance, c.support.sum(-1)), by_chance)
+
+
+@proportion(
+    "hamming_loss",
+    "Hamming loss",
+    Basis.TABLE,
+    aliases=("error_rate",),
+    formula="(FP + FN) / (TP + FP + FN + TN)",
+    undefined="no rows",
+    better="lower",
+)
+def hamming_loss(table: ClassTable) -> Ratio:
+    """The share of answers that is wrong; with label sets, each label of each row is an answer."""
+    rows = table.correct + table.incorrect
+    if not table.multilabel:
+        return Ratio(table.incorrect, rows)
+    return Ratio((table.counts.fp + table.counts.fn).sum(-1), rows * len(table.chosen))
+
+
+NEED_ORDER = frozenset({"linear_kappa", "quadratic_kappa"})
+OF_LABEL_SETS = frozenset({"accuracy", "hamming_loss"})

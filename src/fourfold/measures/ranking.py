@@ -1,0 +1,105 @@
+"""Metrics of how a score orders the rows, whatever the threshold."""
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Floats, divide
+from fourfold.measures.binary import NO_POSITIVES, ONE_CLASS
+from fourfold.measures.registry import Basis, Metric, family, metric
+from fourfold.tally.scores import Ranking
+
+
+def _mean_over_positives(r: Ranking, values: Array) -> Floats:
+    return divide(np.einsum("...i,...i->...", r.found, values, dtype=np.float64), r.positives)
+
+
+@metric(
+    "roc_auc",
+    "ROC AUC",
+    Basis.RANKING,
+    aliases=("auc", "auroc", "c_statistic"),
+    formula="(pairs in the right order + tied pairs / 2) / (positives × negatives)",
+    undefined=ONE_CLASS,
+    interval="delong",
+)
+def roc_auc(r: Ranking) -> Floats:
+    """The chance that a random positive scores higher than a random negative."""
+    outranked_by = (_mean_over_positives(r, r.fp) + _mean_over_positives(r, r.fp_before)) / 2
+    return np.asarray(np.clip(1 - divide(outranked_by, r.negatives), 0, 1))
+
+
+@metric(
+    "average_precision",
+    "Average precision",
+    Basis.RANKING,
+    aliases=("ap", "pr_auc", "auprc"),
+    formula="Σ precision × gain in recall, over the thresholds",
+    undefined=NO_POSITIVES,
+)
+def average_precision(r: Ranking) -> Floats:
+    """The precision at each positive's own score, averaged: the area under the precision-recall steps."""
+    flagged = np.add(r.tp, r.fp, dtype=np.float64)
+    precision = np.divide(r.tp, flagged, out=flagged, where=flagged > 0)
+    return np.asarray(np.minimum(_mean_over_positives(r, precision), 1))
+
+
+def _rates(r: Ranking) -> tuple[Floats, Floats, Floats, Floats]:
+    """Recall before and after each step, then the false positive rate before and after it."""
+    positives, negatives = np.asarray(r.positives)[..., None], np.asarray(r.negatives)[..., None]
+    recalls = divide(r.tp - r.found, positives), divide(r.tp, positives)
+    return *recalls, divide(r.fp_before, negatives), divide(r.fp, negatives)
+
+
+@metric("ks", "KS", Basis.RANKING, formula="the largest |recall - false positive rate|", undefined=ONE_CLASS)
+def ks(r: Ranking) -> Floats:
+    """The Kolmogorov-Smirnov distance: the widest gap between the two classes' score distributions."""
+    recall_before, recall, fpr_before, fpr = _rates(r)
+    widest = np.maximum(recall - fpr, fpr_before - recall_before).max(-1, initial=0)
+    return np.where((r.positives > 0) & (r.negatives > 0), widest, np.nan)
+
+
+def area_up_to_fpr(r: Ranking, limit: float) -> Floats:
+    """The area under the ROC curve left of a false positive rate."""
+    *_, start, stop = _rates(r)
+    # Within a tie the curve is a straight line, of which this share lies left of the limit.
+    inside = np.where(stop <= limit, 1, np.where(start >= limit, 0, divide(limit - start, stop - start)))
+    return _mean_over_positives(r, inside * (limit - start - inside * (stop - start) / 2))
+
+
+def area_from_recall(r: Ranking, limit: float) -> Floats:
+    """The area right of the ROC curve above a recall."""
+    before, after, start, stop = _rates(r)
+    inside = np.where(before >= limit, 1, np.where(after <= limit, 0, divide(after - limit, after - before)))
+    return _mean_over_positives(r, inside * (1 - stop + inside * (stop - start) / 2))
+
+
+def partial_auc(limit: float, *, of_recall: bool = False, standardized: bool = True) -> Metric:
+    width = 1 - limit if of_recall else limit
+    by_chance = width**2 / 2
+
+    def standardize(area: Floats) -> Floats:
+        return (1 + (area - by_chance) / (width - by_chance)) / 2 if standardized else area
+
+    region = f"recall is at least {limit:g}" if of_recall else f"the false positive rate is at most {limit:g}"
+    scale = ", rescaled so that 0.5 is guessing and 1 is perfect" if standardized else ""
+    return Metric(
+        f"{'' if standardized else 'raw_'}partial_auc_{'recall_' if of_recall else ''}{limit:g}",
+        f"Partial AUC, {'recall ≥' if of_recall else 'FPR ≤'} {limit:g}",
+        f"The area under the ROC curve where {region}{scale}.",
+        Basis.RANKING,
+        lambda r: standardize((area_from_recall if of_recall else area_up_to_fpr)(r, limit)),
+        formula="(1 + (area - area by chance) / (full area - area by chance)) / 2"
+        if standardized
+        else "area",
+        undefined=ONE_CLASS,
+        high=1.0 if standardized else width,
+    )
+
+
+@family("partial_auc_{}", example="partial_auc_0.1")
+def _up_to_fpr(limit: float) -> Metric | None:
+    return partial_auc(limit) if 0 < limit <= 1 else None
+
+
+@family("partial_auc_recall_{}", example="partial_auc_recall_0.9")
+def _from_recall(limit: float) -> Metric | None:
+    return partial_auc(limit, of_recall=True) if limit < 1 else None

@@ -1,0 +1,116 @@
+"""The table of metrics. One entry drives the API, the command, explanations, docs and shared tests."""
+
+import inspect
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Literal, NamedTuple, TypeVar
+
+from fourfold.base.arrays import Array, Floats, divide
+
+
+class Basis(Enum):
+    """What a metric's formula is given."""
+
+    COUNTS = auto()
+    """`Counts` of one class against the rest."""
+    TABLE = auto()
+    """The `ClassTable` of all classes."""
+    RANKING = auto()
+    """The `Ranking` of one class's score."""
+    LOSS = auto()
+    """`Scores` or `ClassScores`; it gives each cell's value, and the metric is their mean."""
+    CALIBRATION = auto()
+    """`Scores` that are probabilities, and a weight for each cell."""
+    CLASS_SCORES = auto()
+    """`ClassScores`, and a weight for each cell or None."""
+
+
+class Ratio(NamedTuple):
+    part: Array
+    whole: Array
+
+
+IntervalKind = Literal["wilson", "jaccard", "delong", "mean", "resampled", "none"]
+
+
+@dataclass(frozen=True, eq=False)
+class Metric:
+    name: str
+    title: str
+    meaning: str
+    basis: Basis
+    compute: Callable[..., Floats]
+    formula: str
+    undefined: str
+    """When the value is 0/0."""
+    aliases: tuple[str, ...] = ()
+    infinite: str = "it is infinite"
+    low: float = 0.0
+    high: float = 1.0
+    better: Literal["higher", "lower"] | None = "higher"
+    interval: IntervalKind = "resampled"
+    ratio: Callable[[Any], Ratio] | None = None
+    """The two counts whose quotient it is, for a proportion."""
+    needs_probabilities: bool = False
+    listed: bool = True
+    """Whether reports hold it without being asked."""
+
+
+class Family(NamedTuple):
+    """Metrics whose name carries a number, such as `f2`."""
+
+    pattern: re.Pattern[str]
+    build: Callable[[float], Metric | None]
+    example: str
+
+
+METRICS: dict[str, Metric] = {}
+FAMILIES: list[Family] = []
+Formula = TypeVar("Formula", bound=Callable[..., Any])
+
+
+def register(entry: Metric) -> None:
+    METRICS[entry.name] = entry
+
+
+def metric(name: str, title: str, basis: Basis, **facts: Any) -> Callable[[Formula], Formula]:
+    """Register a formula. Its docstring is the metric's meaning."""
+
+    def add(compute: Formula) -> Formula:
+        register(Metric(name, title, _meaning(compute), basis, compute, **facts))
+        return compute
+
+    return add
+
+
+def proportion(
+    name: str, title: str, basis: Basis = Basis.COUNTS, **facts: Any
+) -> Callable[[Formula], Formula]:
+    """Register a share of rows, which gets a binomial interval."""
+
+    def add(ratio: Formula) -> Formula:
+        def compute(counts: object) -> Floats:
+            return divide(*ratio(counts))
+
+        register(
+            Metric(name, title, _meaning(ratio), basis, compute, interval="wilson", ratio=ratio, **facts)
+        )
+        return ratio
+
+    return add
+
+
+def family(template: str, example: str) -> Callable[[Formula], Formula]:
+    """Register a builder of metrics whose names are `template` with a number in place of `{}`."""
+
+    def add(build: Formula) -> Formula:
+        FAMILIES.append(Family(re.compile(template.format(r"(\d{1,6}(?:\.\d+)?)")), build, example))
+        return build
+
+    return add
+
+
+def _meaning(formula: Callable[..., Any]) -> str:
+    return " ".join((inspect.getdoc(formula) or "").split())

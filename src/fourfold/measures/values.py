@@ -1,0 +1,175 @@
+"""A measure's value on a sample, and the reason where it has none."""
+
+import math
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Flags, Floats, divide
+from fourfold.measures.calibration import OF_CONFIDENCE
+from fourfold.measures.names import Average, Measure, is_of_one_class
+from fourfold.measures.overall import NEED_ORDER, OF_LABEL_SETS
+from fourfold.measures.registry import Basis, Metric
+from fourfold.tally.decisions import ClassTable, Counts, Decisions, LabelSets
+from fourfold.tally.sample import Sample
+from fourfold.tally.scores import ClassScores, Scores
+
+
+def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
+    """Why this kind of input cannot give the measure at all; None where it can."""
+    metric, decisions = measure.metric, sample.decisions
+    if metric.basis not in (Basis.COUNTS, Basis.TABLE):
+        if scores_for(measure, sample) is not None:
+            return None
+        if sample.class_scores is None:
+            return "needs a score for every class" if sample.scores or sample.confidence else "needs scores"
+        if is_of_one_class(metric) and measure.label is None:
+            return f"there is no positive class: use macro_{metric.name}"
+        return "needs one actual class a row and a score for that class"
+    if decisions is None:
+        return "the scores are not probabilities, so it needs --threshold"
+    if metric.basis is Basis.TABLE:
+        if isinstance(decisions, LabelSets):
+            return None if metric.name in OF_LABEL_SETS else "needs one label a row"
+        unordered = metric.name in NEED_ORDER and decisions.positions is None and measure.label is None
+        return "needs every answer on one scale: give the classes' order with --labels" if unordered else None
+    if measure.average == "samples" and isinstance(decisions, Decisions):
+        return "needs label sets"
+    if measure.average is None and class_of(measure, sample) is None:
+        return f"there is no positive class: name one with --positive, or use macro_{metric.name}"
+    return None
+
+
+def why_undefined(measure: Measure, sample: Sample, value: float) -> str | None:
+    """The reason to give beside a value that is not a finite number."""
+    if math.isfinite(value):
+        return None
+    if math.isinf(value):
+        return measure.metric.infinite
+    return (
+        why_inapplicable(measure, sample)
+        or _why_not_probabilities(measure, sample)
+        or measure.metric.undefined
+    )
+
+
+def _why_not_probabilities(measure: Measure, sample: Sample) -> str | None:
+    cells = scores_for(measure, sample) if measure.metric.needs_probabilities else None
+    return None if cells is None else cells.not_probabilities
+
+
+def class_of(measure: Measure, sample: Sample) -> int | None:
+    return sample.positive if measure.label is None else measure.label
+
+
+def scores_for(measure: Measure, sample: Sample) -> Scores | ClassScores | None:
+    """The scored cells that a measure reads."""
+    metric, many = measure.metric, sample.class_scores
+    if metric.name == "confidence_auc":
+        return sample.confidence
+    if measure.average:
+        return many
+    if measure.label is not None and measure.label != sample.positive:
+        return many.of_class(measure.label) if many else None
+    one_label_a_row = many if many and not many.multilabel else None
+    if not is_of_one_class(metric):
+        return one_label_a_row
+    if measure.label is None and (many or not sample.scores):
+        if metric.basis is Basis.LOSS:
+            return one_label_a_row
+        if metric.name in OF_CONFIDENCE:
+            return sample.scores or sample.confidence
+    return sample.scores
+
+
+def value_of(measure: Measure, sample: Sample, weight: Array | None = None) -> Floats:
+    """The value on the cells as counted, or under `weight`, whose leading axes the result keeps."""
+    metric = measure.metric
+    if why_inapplicable(measure, sample) or _why_not_probabilities(measure, sample):
+        return np.full(() if weight is None else weight.shape[:-1], np.nan)
+    if metric.basis in (Basis.COUNTS, Basis.TABLE):
+        decisions = sample.decisions
+        assert decisions is not None
+        if isinstance(decisions, LabelSets) and measure.average == "samples":
+            return _mean(row_values(metric, decisions), sample.mass.weight if weight is None else weight)
+        table = decisions.table if weight is None else decisions.table_under(weight)
+        return table_value(measure, table, sample.positive)
+    cells = scores_for(measure, sample)
+    assert cells is not None
+    if isinstance(cells, ClassScores) and measure.average:
+        return _averaged_over_columns(measure, sample, cells, weight)
+    return score_value(metric, cells, weight)
+
+
+def table_value(measure: Measure, table: ClassTable, positive: int | None) -> Floats:
+    """The value of a measure that a confusion table yields."""
+    metric = measure.metric
+    if metric.basis is Basis.TABLE:
+        whole = table if measure.label is None else ClassTable.of_two_classes(table.counts[measure.label])
+        return metric.compute(whole)
+    counts = table.counts.as_floats()
+    if measure.average == "micro":
+        return metric.compute(pooled_counts(table))
+    if measure.average:
+        values = metric.compute(counts)
+        return average(np.where(np.isnan(values), 0, values), measure.average, counts.support, table.averaged)
+    label = positive if measure.label is None else measure.label
+    assert label is not None
+    return metric.compute(counts[label])
+
+
+def pooled_counts(table: ClassTable) -> Counts:
+    averaged = table.averaged
+    return Counts(*((part * averaged).sum(-1) for part in table.counts.as_floats().parts))
+
+
+def average(values: Floats, kind: Average, support: Array, included: Flags) -> Floats:
+    """The macro or weighted mean of the included classes' values."""
+    shares = np.where(included, support if kind == "weighted" else 1, 0)
+    return divide((np.where(shares > 0, values, 0) * shares).sum(-1), shares.sum(-1))
+
+
+def row_values(metric: Metric, sets: LabelSets) -> Floats:
+    """For each cell, the metric over the labels of one of its rows."""
+    counts = sets.row_counts.as_floats()
+    values = metric.compute(counts)
+    is_perfect = sets.empty_rows_are_perfect and metric.better == "higher"
+    return np.where(np.isnan(values), is_perfect & (counts.support + counts.fp == 0), values)
+
+
+def cell_losses(metric: Metric, cells: Scores | ClassScores) -> Floats:
+    """For each cell, the value whose mean the metric is."""
+    exact = cells.exact_losses.get(metric.name) if isinstance(cells, Scores) else None
+    return metric.compute(cells) if exact is None else exact
+
+
+def score_value(metric: Metric, cells: Scores | ClassScores, weight: Array | None = None) -> Floats:
+    if metric.basis is Basis.RANKING:
+        assert isinstance(cells, Scores)
+        return metric.compute(cells.ranking if weight is None else cells.ranking_under(weight))
+    weight = cells.mass.weight if weight is None else weight
+    if metric.basis is Basis.LOSS:
+        return _mean(cell_losses(metric, cells), weight)
+    return metric.compute(cells, weight)
+
+
+def _mean(values: Floats, weight: Array) -> Floats:
+    return divide((weight * values).sum(-1), weight.sum(-1))
+
+
+def _averaged_over_columns(
+    measure: Measure, sample: Sample, cells: ClassScores, weight: Array | None
+) -> Floats:
+    assert measure.average is not None
+    if measure.average == "micro":
+        spread = None if weight is None else np.repeat(weight, len(cells.classes), axis=-1)
+        return score_value(measure.metric, cells.pooled, spread)
+    values = np.stack([score_value(measure.metric, column, weight) for column in cells.columns], axis=-1)
+    mass = cells.mass.weight if weight is None else weight
+    support = np.stack([(mass * column.positive).sum(-1) for column in cells.columns], axis=-1)
+    # No prediction can make a class's AUC undefined, so leaving such a class out rewards nothing.
+    return average(values, measure.average, support, chosen_columns(sample, cells) & ~np.isnan(values))
+
+
+def chosen_columns(sample: Sample, cells: ClassScores) -> Flags:
+    everything = np.ones(len(cells.classes), bool)
+    return everything if sample.decisions is None else sample.decisions.chosen[cells.classes]

@@ -1,0 +1,188 @@
+"""Cells: a table of keys with the rows, and any sums, that fell on each."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Flags, Floats, Ints, is_ones, ones
+from fourfold.tally.counting import Addends, count_codes, floats, number_groups
+from fourfold.tally.sorting import count_scores
+
+# A label as it was spelt, a set of them, or None where it is missing.
+Value: TypeAlias = str | tuple[str, ...] | None
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A column of labels: each entry's position in `values`."""
+
+    codes: Ints
+    values: tuple[Value, ...]
+
+    def __getitem__(self, index: Array | slice) -> "Coded":
+        return Coded(self.codes[index], self.values)
+
+    def __len__(self) -> int:
+        return len(self.codes)
+
+    def holds(self, wanted: Sequence[bool]) -> Flags:
+        """For each entry, whether its value is one of those flagged."""
+        return np.array(wanted, bool)[self.codes]
+
+    def recoded(self, positions: Sequence[int]) -> Ints:
+        """Each entry's code after value `i` has moved to `positions[i]`."""
+        if all(old == new for old, new in enumerate(positions)):
+            return self.codes
+        return np.array(positions, np.min_scalar_type(-max(positions) - 2))[self.codes]
+
+    def renamed(self, values: Sequence[Value]) -> "Coded":
+        """The same column with new values, where equal ones become one."""
+        places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+        return Coded(self.recoded([places[value] for value in values]), tuple(places))
+
+    def compacted(self) -> "Coded":
+        """The same column without the values that no entry uses."""
+        if not len(self):
+            return Coded(self.codes, ())
+        codes, (used,) = number_groups([self.codes])
+        return Coded(codes, tuple(self.values[code] for code in used.tolist()))
+
+
+# Labels; a score (1-D floats); a score for each class (2-D floats); or indicators (2-D, -1 where missing).
+# Before grouping, 1-D integers stand for themselves as labels.
+Key: TypeAlias = Coded | Array
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Keys may repeat; every reader adds such cells up."""
+
+    keys: Mapping[str, Key]
+    n: Ints
+    sums: Mapping[str, Floats] = field(default_factory=dict)
+
+    def __len__(self) -> int:
+        return len(self.n)
+
+    def __getitem__(self, index: Ints) -> "Cells":
+        return Cells(
+            {name: key[index] for name, key in self.keys.items()},
+            ones(len(index)) if is_ones(self.n) else self.n[index],
+            {name: values[index] for name, values in self.sums.items()},
+        )
+
+    @property
+    def rows(self) -> int:
+        return len(self.n) if is_ones(self.n) else int(self.n.sum())
+
+
+def group(keys: Mapping[str, Key], n: Ints, addends: Addends) -> Cells:
+    """Reduce rows, or cells, to one cell for each distinct combination of keys."""
+    scores = [name for name, key in keys.items() if not isinstance(key, Coded) and key.dtype.kind == "f"]
+    if not len(n) or len(scores) > 1 or any(np.ndim(keys[name]) > 1 for name in scores):  # type: ignore[arg-type]
+        # Rows with several scores hardly ever repeat, so a sort would gain nothing.
+        return ungrouped(keys, n, addends)
+    discrete = {name: _integer_columns(key) for name, key in keys.items() if name not in scores}
+    columns = [column for parts in discrete.values() for column in parts]
+    if not scores:
+        found, n, sums = count_codes(columns, n, addends)
+        return Cells(_restored(keys, discrete, found), n, sums)
+    groups, found = number_groups(columns)
+    (groups, score), n, sums = count_scores(groups, len(found[0]), np.asarray(keys[scores[0]]), n, addends)
+    by_group = _restored(keys, discrete, found)
+    return Cells(
+        {**{name: _spread(key, groups) for name, key in by_group.items()}, scores[0]: score}, n, sums
+    )
+
+
+def ungrouped(keys: Mapping[str, Key], n: Ints, addends: Addends) -> Cells:
+    """One cell for each row, in order, sharing no memory with the caller's arrays."""
+    return Cells(
+        {name: _owned(key) for name, key in keys.items()},
+        n,
+        {name: floats(values, slice(None)).copy() for name, values in addends.items()},
+    )
+
+
+def concatenate(tables: Sequence[Cells]) -> Cells:
+    """The cells of tables that have the same keys and sums, merged."""
+    first = tables[0]
+    return group(
+        {name: _joined([table.keys[name] for table in tables]) for name in first.keys},
+        ones(sum(map(len, tables)))
+        if all(is_ones(table.n) for table in tables)
+        else np.concatenate([table.n for table in tables]),
+        {name: np.concatenate([table.sums[name] for table in tables]) for name in first.sums},
+    )
+
+
+def _joined(keys: Sequence[Key]) -> Key:
+    coded = [key for key in keys if isinstance(key, Coded)]
+    if not coded:
+        return np.concatenate([np.asarray(key) for key in keys])
+    places: dict[Value, int] = {}
+    codes = [key.recoded([places.setdefault(value, len(places)) for value in key.values]) for key in coded]
+    return Coded(np.concatenate(codes), tuple(places))
+
+
+def _owned(key: Key) -> Key:
+    if isinstance(key, Coded):
+        return key.compacted()
+    if key.ndim > 1 or key.dtype.kind == "f":
+        return key.copy()
+    return _labelled(key)
+
+
+def _labelled(integers: Ints) -> Coded:
+    if not len(integers):
+        return Coded(integers, ())
+    codes, (distinct,) = number_groups([integers])
+    return Coded(codes, tuple(map(str, distinct.tolist())))
+
+
+def _integer_columns(key: Key) -> list[Ints]:
+    if isinstance(key, Coded):
+        return [key.codes]
+    if key.ndim == 1:
+        return [key]
+    # 32 indicators to a word; the missing ones, if any, go into words of their own.
+    planes = [key > 0, key < 0] if key.min(initial=0) < 0 else [key.view(bool)]
+    width = -(-key.shape[1] // 32) * 32
+    words: list[Ints] = []
+    for plane in planes:
+        padded = np.zeros((len(key), width), bool)
+        padded[:, : key.shape[1]] = plane
+        words.extend(np.packbits(padded, axis=None, bitorder="little").view("<u4").reshape(len(key), -1).T)
+    return words
+
+
+def _restored(
+    keys: Mapping[str, Key], discrete: Mapping[str, list[Ints]], found: list[Array]
+) -> dict[str, Key]:
+    """Turn grouped integer columns back into keys of the kinds that they came from."""
+    remaining = iter(found)
+    restored: dict[str, Key] = {}
+    for name, parts in discrete.items():
+        key, columns = keys[name], [next(remaining) for _ in parts]
+        if isinstance(key, Coded):
+            restored[name] = Coded(columns[0], key.values).compacted()
+        elif key.ndim == 1:
+            restored[name] = _labelled(columns[0])
+        else:
+            restored[name] = _unpacked(columns, key.shape[1])
+    return restored
+
+
+def _unpacked(words: list[Array], labels: int) -> Array:
+    packed = np.stack(words, axis=1).astype("<u4").view(np.uint8)
+    bits = np.unpackbits(packed, axis=None, bitorder="little").view(np.int8)
+    planes = bits.reshape(len(packed), -1, -(-labels // 32) * 32)[:, :, :labels]
+    return planes[:, 0] - planes[:, 1] if planes.shape[1] == 2 else planes[:, 0].copy()
+
+
+def _spread(key: Key, groups: Ints) -> Key:
+    if isinstance(key, Coded):
+        return Coded(Coded(groups, ()).recoded(key.codes.tolist()), key.values)
+    return key[groups]

@@ -1,0 +1,182 @@
+"""The counting kernel: rows of integer keys become one entry for each distinct combination."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Floats, Ints, is_ones, run_starts, sum_by
+from fourfold.base.threads import BLOCK_ROWS, blocks, extremes, map_blocks, map_shares
+
+# A table with a slot for every combination beats sorting up to this size.
+MOST_DENSE_SLOTS = 1 << 23
+
+
+@dataclass(frozen=True)
+class Product:
+    """Two columns multiplied only when sliced, so that no full-size temporary exists."""
+
+    left: Array
+    right: Array
+
+    def __getitem__(self, rows: slice | Ints) -> Floats:
+        return np.asarray(np.multiply(self.left[rows], self.right[rows], dtype=np.float64))
+
+
+Addends = Mapping[str, Array | Product]
+
+
+class Counted(NamedTuple):
+    keys: list[Array]
+    n: Ints
+    sums: dict[str, Floats]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Numbers every combination of some integer columns, each within its own range."""
+
+    lows: list[int]
+    spans: list[int]
+
+    @classmethod
+    def around(cls, columns: Sequence[Ints]) -> "Grid":
+        ranges = [tuple(map(int, extremes(column))) for column in columns]
+        return cls([low for low, _ in ranges], [high - low + 1 for low, high in ranges])
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.spans)
+
+    def slots(self, columns: Sequence[Ints], rows: slice) -> Ints:
+        # Huge labels may wrap around on the way, which the final subtraction undoes exactly.
+        slots = columns[0][rows].astype(np.int64)
+        offset = self.lows[0]
+        for column, low, span in zip(columns[1:], self.lows[1:], self.spans[1:], strict=True):
+            slots *= span
+            slots += column[rows]
+            offset = offset * span + low
+        if offset:
+            slots -= (offset + 2**63) % 2**64 - 2**63
+        return slots
+
+    def keys(self, slots: Ints) -> list[Array]:
+        return [key + low for key, low in zip(np.unravel_index(slots, self.spans), self.lows, strict=True)]
+
+
+def count_codes(columns: Sequence[Ints], n: Ints, addends: Addends) -> Counted:
+    """Add up `n` and each addend by the combination of `columns`, which must not be empty or uint64."""
+    if len(columns) == 2 and not addends and is_ones(n):
+        counted = _count_two_by_two(*columns)
+        if counted is not None:
+            return counted
+    grid = Grid.around(columns)
+    if _fits_dense(grid.size, len(n)):
+        return _count_dense(grid, columns, n, addends)
+    groups, keys = number_groups(columns)
+    size = len(keys[0])
+    sums = {name: sum_by(groups, floats(values, slice(None)), size) for name, values in addends.items()}
+    return Counted(keys, sum_by(groups, n, size), sums)
+
+
+def floats(values: Array | Product, rows: slice | Ints) -> Floats:
+    return values[rows].astype(np.float64, copy=False)
+
+
+def _fits_dense(slots: int, rows: int) -> bool:
+    return slots <= min(MOST_DENSE_SLOTS, max(4096, 8 * rows))
+
+
+def _count_two_by_two(actual: Ints, predicted: Ints) -> Counted | None:
+    """Count 0/1 labels in one pass, or give up at the first block that holds anything else."""
+
+    def count_share(share: slice) -> Array | None:
+        totals = np.zeros(3, np.int64)
+        for rows in blocks(share, BLOCK_ROWS * 8 // max(actual.itemsize, predicted.itemsize)):
+            left, right = actual[rows], predicted[rows]
+            if (int(np.bitwise_or.reduce(left)) | int(np.bitwise_or.reduce(right))) >> 1:
+                return None
+            left, right = left.astype(np.uint8, copy=False), right.astype(np.uint8, copy=False)
+            totals += [np.count_nonzero(flags.view(bool)) for flags in (left, right, left & right)]
+        return totals
+
+    shares = map_shares(count_share, len(actual))
+    if any(share is None for share in shares):
+        return None
+    ones_left, ones_right, both = np.sum(np.array(shares), axis=0).tolist()
+    n = np.array([len(actual) - ones_left - ones_right + both, ones_right - both, ones_left - both, both])
+    (used,) = n.nonzero()
+    return Counted([used >> 1, used & 1], n[used], {})
+
+
+def _count_dense(grid: Grid, columns: Sequence[Ints], n: Ints, addends: Addends) -> Counted:
+    size = grid.size
+
+    def add(table: Array, slots: Ints, values: Array | None) -> None:
+        # bincount makes a new table for every block, which pays only while the table is small.
+        if size <= BLOCK_ROWS // 2 and (values is None or values.dtype.kind == "f"):
+            table += np.bincount(slots, values, size)
+        else:
+            np.add.at(table, slots, 1 if values is None else values)
+
+    def count_share(share: slice) -> list[Array]:
+        counts, sums = np.zeros(size, np.int64), [np.zeros(size) for _ in addends]
+        for rows in blocks(share):
+            slots = grid.slots(columns, rows)
+            add(counts, slots, None if is_ones(n) else n[rows])
+            for table, values in zip(sums, addends.values(), strict=True):
+                add(table, slots, floats(values, rows))
+        return [counts, *sums]
+
+    counts, *sums = (
+        sum(tables[1:], tables[0]) for tables in zip(*map_shares(count_share, len(n)), strict=True)
+    )
+    (used,) = (counts > 0).nonzero()
+    return Counted(
+        grid.keys(used), counts[used], {name: t[used] for name, t in zip(addends, sums, strict=True)}
+    )
+
+
+def number_groups(columns: Sequence[Ints]) -> tuple[Ints, list[Array]]:
+    """Each row's group, numbered in sorted order of the keys, and each group's keys."""
+    grid = Grid.around(columns)
+    rows = len(columns[0])
+    if _fits_dense(grid.size, rows):
+        slots = np.empty(rows, np.min_scalar_type(grid.size))
+        used = np.zeros(grid.size, bool)
+
+        def fill(block: slice) -> None:
+            slots[block] = found = grid.slots(columns, block)
+            if grid.size > 2:
+                used[found] = True
+
+        map_blocks(fill, rows)
+        # The least and the greatest key occur by construction.
+        if grid.size <= 2 or used.all():
+            return slots, grid.keys(np.arange(grid.size))
+        return (np.cumsum(used) - 1).astype(slots.dtype)[slots], grid.keys(np.flatnonzero(used))
+    if len(columns) == 1:
+        groups, distinct = _rank(columns[0])
+        return groups, [distinct]
+    (first, first_keys), (rest, rest_keys) = number_groups(columns[:1]), number_groups(columns[1:])
+    span = len(rest_keys[0])
+    groups, (pairs,) = number_groups([first.astype(np.int64) * span + rest])
+    return groups, [first_keys[0][pairs // span], *(key[pairs % span] for key in rest_keys)]
+
+
+def _rank(values: Ints) -> tuple[Ints, Ints]:
+    """Number values that lie far apart."""
+    distinct = np.unique(values[:: max(1, len(values) // 4096)])
+    if len(distinct) <= 256:
+        # A few scattered labels are usually all in the sample, which saves the sort.
+        ranks = np.searchsorted(distinct[:-1], values)
+        if np.array_equal(distinct[ranks], values):
+            return ranks, distinct
+    order = np.argsort(values)
+    ordered = values[order]
+    starts = run_starts(ordered)
+    ranks = np.empty(len(values), np.int64)
+    ranks[order] = np.repeat(np.arange(len(starts)), np.diff(starts, append=len(values)))
+    return ranks, ordered[starts]

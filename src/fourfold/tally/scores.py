@@ -1,0 +1,226 @@
+"""Cleaned cells that carry scores, and the sorted tables that ranking metrics and curves read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Flags, Floats, Ints, is_ones, ones, run_starts, sum_by
+from fourfold.base.threads import map_blocks
+from fourfold.tally.decisions import Counts
+from fourfold.tally.mass import Mass
+from fourfold.tally.sorting import count_scores
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """Steps down the scores, on the last axis. Steps that hold no positive may be left out."""
+
+    found: Array
+    """The positives at each step."""
+    tp: Array
+    """The positives at or above each step."""
+    fp: Array
+    """The negatives at or above each step."""
+    fp_before: Array
+    """The negatives strictly above each step."""
+    positives: Array
+    negatives: Array
+
+    @classmethod
+    def of_steps(cls, positives: Array, negatives: Array) -> "Ranking":
+        """From the mass of each class at each distinct score, highest first."""
+        tp, fp = np.cumsum(positives, axis=-1), np.cumsum(negatives, axis=-1)
+        return cls(positives, tp, fp, fp - negatives, tp[..., -1], fp[..., -1])
+
+
+class Run(NamedTuple):
+    """One class's distinct scores, ascending, and the mass at each."""
+
+    score: Floats
+    weight: Array
+
+    def at_or_above(self, places: Ints) -> Array:
+        """The mass from each of these places in the run to its end."""
+        if is_ones(self.weight):
+            return len(self.score) - places
+        return np.append(np.cumsum(self.weight[::-1])[::-1], 0)[places]
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreTable:
+    """Every distinct score, highest first, with the mass of each class at it."""
+
+    score: Floats
+    positives: Array
+    negatives: Array
+
+    @cached_property
+    def counts(self) -> Counts:
+        """The confusion table when each score in turn is the threshold."""
+        # Summing from each end keeps an empty cell exactly 0 under fractional weights.
+        fn, tn = (np.append(np.cumsum(mass[:0:-1])[::-1], 0) for mass in (self.positives, self.negatives))
+        return Counts(np.cumsum(self.positives), np.cumsum(self.negatives), fn, tn)
+
+    def counts_at(self, thresholds: Floats) -> Counts:
+        """The confusion table where rows with `score >= threshold` are positive."""
+        passed = len(self.score) - np.searchsorted(self.score[::-1], thresholds)
+        last = self.counts[np.maximum(passed - 1, 0)]
+        none = (0, 0, self.counts.tp[-1], self.counts.fp[-1])
+        return Counts(
+            *(np.where(passed > 0, part, empty) for part, empty in zip(last.parts, none, strict=True))
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """One score for each cell, higher meaning positive, and whether the cell is positive."""
+
+    positive: Flags
+    score: Floats
+    mass: Mass
+    not_probabilities: str | None = None
+    """Why the scores are no probabilities, if they are not."""
+    logit: Floats | None = None
+    """The scores as given, where they were logits. Far out, distinct logits share one probability."""
+    exact_losses: Mapping[str, Floats] = field(default_factory=dict)
+    """By metric, each cell's mean loss, where binning has rounded the scores."""
+
+    @property
+    def rank(self) -> Floats:
+        """What ranking metrics order the cells by."""
+        return self.score if self.logit is None else self.logit
+
+    def weighted(self, weight: Floats) -> "Scores":
+        """The same cells under other weights."""
+        return replace(self, mass=Mass(self.mass.n, weight))
+
+    @cached_property
+    def runs(self) -> tuple[Run, Run]:
+        """The negatives' and the positives' ranks."""
+        return self._runs(self.rank)
+
+    @cached_property
+    def ranking(self) -> Ranking:
+        """A step for each distinct positive score. This never merges the two classes' sorted scores."""
+        negatives, positives = self.runs
+        first, past = places_among(negatives.score, positives.score)
+        fp = negatives.at_or_above(first)[::-1]
+        fp_before = fp if past is first else negatives.at_or_above(past)[::-1]
+        found = positives.weight[::-1]
+        tp = np.arange(1, len(found) + 1) if is_ones(found) else np.cumsum(found)
+        return Ranking(found, tp, fp, fp_before, tp[-1:].sum(), negatives.at_or_above(np.zeros(1, int))[0])
+
+    @cached_property
+    def steps(self) -> Ints:
+        """Each cell's place among the distinct ranks, highest first."""
+        return np.asarray(np.unique(-self.rank, return_inverse=True)[1])
+
+    def ranking_under(self, weight: Array) -> Ranking:
+        size = int(self.steps.max()) + 1
+        positives, negatives = (
+            sum_by(self.steps, weight * side, size) for side in (self.positive, ~self.positive)
+        )
+        return Ranking.of_steps(positives, negatives)
+
+    @cached_property
+    def table(self) -> ScoreTable:
+        negatives, positives = self.runs if self.logit is None else self._runs(self.score)
+        score = np.concatenate([negatives.score, positives.score])
+        # A stable sort merges two sorted runs in linear time.
+        order = np.argsort(score, kind="stable")[::-1]
+        score, is_positive = score[order], order >= len(negatives.score)
+        plain = is_ones(negatives.weight) and is_ones(positives.weight)
+        weight = ones(len(score)) if plain else np.concatenate([negatives.weight, positives.weight])[order]
+        masses = [weight * is_positive, weight * ~is_positive]
+        if (score[1:] == score[:-1]).any():
+            starts = run_starts(score)
+            score, masses = score[starts], [np.add.reduceat(mass, starts) for mass in masses]
+        return ScoreTable(score, *masses)
+
+    def _runs(self, score: Floats) -> tuple[Run, Run]:
+        positive, weight = self.positive, self.mass.weight
+        if weight.dtype.kind == "f" and not weight.all():
+            # A row of no weight is no row, and must not offer a threshold.
+            kept = weight > 0
+            positive, score, weight = positive[kept], score[kept], weight[kept]
+        runs = _runs_if_sorted(positive, score, weight)
+        if runs is None:
+            whole = weight.dtype.kind != "f"
+            n, addends = (weight, {}) if whole else (ones(len(score)), {"weight": weight})
+            (groups, score), n, sums = count_scores(positive.view(np.uint8), 2, score, n, addends)
+            runs = _split(int(np.count_nonzero(groups == 0)), score, sums.get("weight", n))
+        return runs
+
+
+def _split(cut: int, score: Floats, weight: Array) -> tuple[Run, Run]:
+    return Run(score[:cut], weight[:cut]), Run(score[cut:], weight[cut:])
+
+
+def _runs_if_sorted(positive: Flags, score: Floats, weight: Array) -> tuple[Run, Run] | None:
+    """A tally without other keys lies sorted by class, then score, and needs no second sort."""
+    positives_first = bool(positive[:1].any())
+    cut = int(np.count_nonzero(positive))
+    cut = cut if positives_first else len(positive) - cut
+    if not (positive[:cut].all() if positives_first else positive[cut:].all()):
+        return None
+    runs = _split(cut, score, weight)
+    if not all((run.score[1:] > run.score[:-1]).all() for run in runs):
+        return None
+    return (runs[1], runs[0]) if positives_first else runs
+
+
+def places_among(distinct: Floats, ascending: Floats) -> tuple[Ints, Ints]:
+    """For each of `ascending`, how many of the sorted `distinct` values are below it, and not above it."""
+    first = np.zeros(len(ascending), np.intp)
+    if not len(distinct) or not len(ascending):
+        return first, first
+    tied = np.empty(len(ascending), bool)
+
+    def search(rows: slice) -> None:
+        # Searching only the stretch that a block can fall in keeps the search in cache.
+        wanted = ascending[rows]
+        start, stop = np.searchsorted(distinct, wanted[[0, -1]])
+        np.add(np.searchsorted(distinct[start:stop], wanted), start, out=first[rows])
+        np.equal(distinct.take(first[rows], mode="clip"), wanted, out=tied[rows])
+
+    map_blocks(search, len(ascending), 1 << 13)
+    return first, first + tied if tied.any() else first
+
+
+@dataclass(frozen=True, eq=False)
+class ClassScores:
+    """A score for each cell and class. Columns keep the order they were given in, which breaks ties."""
+
+    truth: Flags
+    """cells × columns: whether the column's class is an actual class of the cell."""
+    score: Floats
+    classes: Ints
+    """Each column's position among the labels."""
+    mass: Mass
+    multilabel: bool = False
+    not_probabilities: str | None = None
+    logit: Floats | None = None
+
+    @cached_property
+    def columns(self) -> list[Scores]:
+        """Each class against the rest."""
+        truth, score = np.ascontiguousarray(self.truth.T), np.ascontiguousarray(self.score.T)
+        logits = [None] * len(score) if self.logit is None else self.logit.T
+        return [
+            Scores(positive, column, self.mass, self.not_probabilities, logit)
+            for positive, column, logit in zip(truth, score, logits, strict=True)
+        ]
+
+    def of_class(self, label: int) -> Scores | None:
+        (column,) = np.nonzero(self.classes == label)
+        return self.columns[column[0]] if len(column) else None
+
+    @cached_property
+    def pooled(self) -> Scores:
+        """Every pair of a cell and a class as a cell of its own, in row-major order."""
+        cell = np.repeat(np.arange(len(self.score)), self.score.shape[1])
+        logit = None if self.logit is None else self.logit.ravel()
+        return Scores(self.truth.ravel(), self.score.ravel(), self.mass[cell], self.not_probabilities, logit)
