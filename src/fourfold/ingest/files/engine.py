@@ -1,0 +1,71 @@
+"""The DuckDB connection, and spelling values in SQL."""
+
+import re
+import shutil
+import tempfile
+import weakref
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import count
+from pathlib import Path
+
+import duckdb
+
+
+class Workspace:
+    """A connection and a temporary folder, both made on first use and gone with their last user."""
+
+    def __init__(self) -> None:
+        self._numbers = count()
+
+    @cached_property
+    def folder(self) -> Path:
+        folder = tempfile.mkdtemp(prefix="fourfold-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        connection = duckdb.connect(
+            config={
+                "autoinstall_known_extensions": False,
+                "autoload_known_extensions": False,
+                "python_enable_replacements": False,
+                "temp_directory": str(self.folder / "spill"),
+            }
+        )
+        connection.execute("SET enable_progress_bar = false")
+        return connection
+
+    def new_path(self) -> Path:
+        return self.folder / str(next(self._numbers))
+
+
+def literal(text: str | None) -> str:
+    """Text as SQL. Bound parameters would do, but DuckDB imports pandas to read them."""
+    if text is None:
+        return "NULL::VARCHAR"
+    pieces = text.encode(errors="replace").decode().replace("'", "''").split("\0")
+    return f"'{pieces[0]}'" if len(pieces) == 1 else "('" + "' || chr(0) || '".join(pieces) + "')"
+
+
+def literals(texts: Iterable[str | None]) -> str:
+    return ", ".join(map(literal, texts))
+
+
+def identifier(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'
+
+
+def path_list(paths: Iterable[Path]) -> str:
+    """Paths as a SQL list. DuckDB takes each for a pattern, so wildcards are escaped."""
+    return f"[{literals(re.sub(r'([*?[])', _bracket, str(path)) for path in paths)}]"
+
+
+def _bracket(match: re.Match[str]) -> str:
+    return f"[{match[0]}]"
+
+
+def reason(error: Exception) -> str:
+    """The first line of a library's error, without DuckDB's category."""
+    return re.sub(r"^[\w ]+ Error: ", "", str(error).strip().partition("\n")[0]).rstrip(". ")[:200]

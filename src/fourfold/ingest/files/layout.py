@@ -1,0 +1,244 @@
+"""Where the table lies among a file's rows: its header, and the rows that are not data."""
+
+import re
+from collections import Counter, deque
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+from fourfold.base.errors import InputError
+from fourfold.base.notes import Note
+from fourfold.base.text import plural, quote
+from fourfold.ingest.files.cells import is_missing_number
+from fourfold.ingest.files.options import IsKnown
+from fourfold.ingest.files.part import Row
+
+# The header is looked for in this many rows, and a footer in this many at the end.
+HEADER_ROWS = 100
+FOOTER_ROWS = 5
+
+COMMENT = re.compile(r"\s*(#|//|```)")
+FOOTER_COMMENT = re.compile(r"#+ |// |```$|\x1a$|\(\d+ rows?( affected)?\)$")
+NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?%?")
+BRACKETED = re.compile(r"\(.*\)|\[.*\]|<.*>")
+TOTAL = re.compile(
+    r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|suma|gesamt|gesamtergebnis|mean|average|avg|overall"
+    r"|all|count|итого|всего|合计|总计|合計|합계)( général| general| result)?:?",
+    re.IGNORECASE,
+)
+
+
+def is_number(cell: str) -> bool:
+    return NUMBER.fullmatch(cell.strip()) is not None
+
+
+def filled(cells: Iterable[str]) -> list[str]:
+    return [text for cell in cells if (text := cell.strip())]
+
+
+def clean_name(cell: str) -> str:
+    return " ".join(cell.replace("\ufeff", "").split())
+
+
+@dataclass(frozen=True)
+class Header:
+    """A row that may be the header: its index, its names, and how many of them are known."""
+
+    index: int
+    names: list[str]
+    known: int
+
+
+def find_header(rows: Sequence[Row], is_known: IsKnown) -> Header | None:
+    """The row with the most known names, else the first that is too full to be a title."""
+    table = [cells for _, cells in rows[:HEADER_ROWS]]
+    sizes = Counter(size for cells in table if (size := len(filled(cells))))
+    if not sizes:
+        return None
+    usual = max(sizes, key=lambda size: (sizes[size], size))
+    known = {text for text in {text for cells in table for text in filled(cells)} if _is_name(text, is_known)}
+
+    best, best_rank = None, (-1, False)
+    for index, cells in enumerate(table):
+        texts = filled(cells)
+        commented = bool(texts) and COMMENT.match(texts[0]) is not None
+        names = _uncommented(cells, is_known) if commented else cells
+        found = len({name for name in filled(names) if name in known or (commented and is_known(name))})
+        is_full = 2 * len(texts) > usual or (len(texts) == 1 and len(cells) == usual == 2 and found > 0)
+        rank = (found, is_full and not commented)
+        if not texts or rank <= best_rank:
+            continue
+        # Once a row has passed for the header, only a clearly better one makes a title of it.
+        if best and best_rank[1] and (found < 2 or _holds_data(cells, table[index + 1 :], known)):
+            continue
+        if found == 1 and not is_full and any(len(filled(later)) > 1 for later in table[index + 1 :][:1]):
+            rank = (found if index + 1 < len(table) and not _is_wordy(table[index + 1]) else 0, False)
+        if rank > best_rank:
+            best, best_rank = Header(index, list(map(clean_name, names)), found), rank
+    return best
+
+
+def _is_name(text: str, is_known: IsKnown) -> bool:
+    return not is_number(text) and is_known(text)
+
+
+def _is_wordy(cells: list[str]) -> bool:
+    return not any(map(is_number, cells))
+
+
+def _uncommented(cells: list[str], is_known: IsKnown) -> list[str]:
+    """NumPy's savetxt writes the header as a comment."""
+    if cells[0].startswith("#") and not is_known(cells[0]) and (name := cells[0].lstrip("# ")):
+        return [name, *cells[1:]] if cells[0].startswith("# ") or is_known(name) else cells
+    return cells
+
+
+def _holds_data(cells: list[str], later: list[list[str]], known: set[str]) -> bool:
+    """Labels such as "true" and "target" pass for column names, but they recur in their column."""
+    spots = [(column, cell) for column, cell in enumerate(cells) if cell.strip() in known]
+    return any(row != cells and row[column : column + 1] == [cell] for row in later for column, cell in spots)
+
+
+@dataclass
+class Body:
+    """Picks the data rows out of those below the header, and notes what it leaves out."""
+
+    name: str
+    unit: str
+    names: list[str]
+    has_header: bool
+    # The first rows below the header, which show what data looks like.
+    head: list[Row]
+    notes: dict[str, Note] = field(default_factory=dict)
+
+    def rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        units = self.units_row()
+        last: deque[Row] = deque()
+        for row in self._without_blanks(rows):
+            if row[0] == units:
+                self._leave_out("units-row", row, "holds units")
+            elif not self._repeats_header(row):
+                last.append(row)
+                if len(last) > FOOTER_ROWS:
+                    yield self._fitted(last.popleft())
+        while last and self.is_footer(last[-1][1]):
+            if FOOTER_COMMENT.match(filled(last[-1][1])[0]):
+                self._leave_out("comment-row", last.pop(), "is a comment")
+            else:
+                self._leave_out("totals-row", last.pop(), "holds totals")
+        yield from map(self._fitted, last)
+
+    def _without_blanks(self, rows: Iterable[Row]) -> Iterator[Row]:
+        """In a table of one column a blank row is a missing value, unless only blank lines follow."""
+        if len(self.names) > 1:
+            yield from (row for row in rows if "".join(row[1]).strip())
+            return
+        blanks = range(0)
+        for number, cells in rows:
+            if not cells:
+                blanks = range(blanks.start if blanks else number, number + 1)
+                continue
+            yield from ((blank, [""]) for blank in blanks)
+            blanks = range(0)
+            yield number, cells
+
+    def _fitted(self, row: Row) -> Row:
+        number, cells = row
+        width = len(self.names)
+        if len(cells) == width:
+            return row
+        if len(cells) > width and not filled(cells[width:]):
+            return number, cells[:width]
+        model = "the header" if self.has_header else "the first row"
+        mend = (
+            "Put quotes around cells that hold the separator, add any name that the header lacks, "
+            "or give --separator."
+            if len(cells) > width
+            else "Mend or remove the row; the file may be cut off."
+        )
+        raise InputError(
+            f"{self.name}, {self.unit} {number:,}: the row has {plural(len(cells), 'cell')} "
+            f"but {model} has {width:,}. {mend}"
+        )
+
+    def _repeats_header(self, row: Row) -> bool:
+        cells = row[1]
+        if not self.has_header or len(cells) < 2 or cells[1:2] and cells[1].strip() not in self.names:
+            return False
+        names = filled(map(clean_name, cells))
+        if names == filled(self.names):
+            self._leave_out("repeated-header", row, "repeats the header")
+            return True
+        if sorted(names) == sorted(filled(self.names)) and not any(map(is_number, names)):
+            raise InputError(
+                f"{self.name}, {self.unit} {row[0]:,}: a second header has the columns in another order. "
+                "Save each table as a file of its own."
+            )
+        return False
+
+    def units_row(self) -> int | None:
+        """The place of a first row that has words where all others have numbers, and is like none of them."""
+        rows = [row for row in self.head[:HEADER_ROWS] if filled(row[1])]
+        if not self.has_header or len(rows) < 3 or len(self.names) < 2:
+            return None
+        number, cells = rows[0]
+        over_numbers = 0
+        for column, cell in enumerate(map(str.strip, cells)):
+            below = self._column(column, rows[1:])
+            if is_number(cell) or (cell in below and not is_missing_number(cell)):
+                return None
+            if BRACKETED.fullmatch(cell) and any(map(BRACKETED.fullmatch, below)):
+                return None
+            over_numbers += _are_numbers(below) and not is_missing_number(cell)
+        texts = filled(cells)
+        is_units = all(map(BRACKETED.fullmatch, texts)) or over_numbers > 1
+        return number if is_units or (over_numbers and len(texts) < len(cells)) else None
+
+    def is_footer(self, cells: list[str]) -> bool:
+        """Whether a last row is a comment or totals. "total" may be a class, so the word is not enough."""
+        texts = filled(cells)
+        if not texts:
+            return False
+        if FOOTER_COMMENT.match(texts[0]) and (len(cells) < len(self.names) or texts in (["```"], ["\x1a"])):
+            return True
+        words = [text for text in texts if not is_number(text) and text not in ("-", "–")]
+        if len(words) != 1 or not TOTAL.fullmatch(words[0]) or len(cells) != len(self.names):
+            return False
+        above = [row for row in self.head[:HEADER_ROWS] if row[1] != cells]
+        odd_cells = 0
+        for column, cell in enumerate(map(str.strip, cells)):
+            others = self._column(column, above)
+            if cell == words[0] and cell in others:
+                return False
+            if others:
+                odd_cells += is_number(cell) != _are_numbers(others) or not cell or _exceeds(cell, others)
+        # A lone word among numbers may be a model's wrong answer, but only "total" comes first in its row.
+        return odd_cells > 1 or (odd_cells == 1 and texts[0] == words[0])
+
+    @staticmethod
+    def _column(column: int, rows: list[Row]) -> list[str]:
+        return filled(cells[column] for _, cells in rows if column < len(cells))
+
+    def _leave_out(self, code: str, row: Row, what: str) -> None:
+        also = ", as were others like it" if code in self.notes else ""
+        shown = quote(", ".join(filled(row[1])))
+        message = f"{self.name}, {self.unit} {row[0]:,} {what} and was left out{also}: {shown}."
+        self.notes[code] = Note(code, message)
+
+
+def _are_numbers(texts: list[str]) -> bool:
+    return any(map(is_number, texts)) and all(is_number(text) or is_missing_number(text) for text in texts)
+
+
+def _exceeds(cell: str, others: list[str]) -> bool:
+    """A count under a column of 0 and 1."""
+    return cell.isdigit() and cell not in ("0", "1") and set(others) <= {"0", "1"}
+
+
+def skipped_rows_note(name: str, unit: str, rows: Sequence[Row], header: Header) -> list[Note]:
+    """Titles need no note, but a skipped row as full as the header might have been data."""
+    width = len(filled(header.names))
+    above = [cells for _, cells in rows[: header.index] if cells and not COMMENT.match(cells[0])]
+    if width < 2 or not any(len(filled(cells)) >= width for cells in above):
+        return []
+    message = f"{name}: the header is on {unit} {rows[header.index][0]:,}; the rows above it were left out."
+    return [Note("rows-above-header", message)]

@@ -1,0 +1,27 @@
+"""What the user may say about a file, and the limits on what is read."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+# Says whether a cell's text is a column name that the user asked for, or a usual one.
+IsKnown: TypeAlias = Callable[[str], bool]
+
+SAMPLE_ROWS = 1_000
+MOST_LINE_BYTES = 2_000_000
+MOST_COLUMNS = 50_000
+MOST_JSON_DEPTH = 64
+MOST_JSON_RECORD_BYTES = 16_000_000
+MOST_JSON_OBJECT_BYTES = 100_000_000
+MOST_WORKBOOK_BYTES = 1_000_000_000
+MOST_SHEET_CELLS = 30_000_000
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    separator: str | None = None
+    encoding: str | None = None
+    header: bool = True
+    quotes: bool = True
+    sheet: str | None = None
+    na: tuple[str, ...] = ()
