@@ -27,3 +27,10 @@ def test_files_as_people_save_them_are_read_right_or_refused(shared):
         if counts != (None if expected.get("refuse") else expected) and not (word and word in said):
             wrong[name] = (counts, said)
     assert wrong == {}
+
+
+def test_published_prediction_files_open_with_all_their_rows(shared):
+    for folder in (shared / "predictions").iterdir():
+        expected = json.loads((folder / "expected.json").read_text())
+        sizes = {answers["n"] for answers in expected["expected"].values() if "n" in answers}
+        assert {len(labels(table_of(folder / name))) for name in expected["source"]["files"]} == sizes

@@ -18,6 +18,7 @@ POINT_GROUPS = _LEAD + r"((\.[0-9]{3})+,[0-9]*|(\.[0-9]{3}){2,})"
 SPACE_GROUPS = _LEAD + f"([{SPACES}'’][0-9]{{3}})+([.,][0-9]*)?"
 DECIMAL_COMMA = "[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?"
 BARE_NUMBERS = r"\[[-+0-9.eE\s]*\]"
+SURE_LIST = re.compile(r"""[,'"]|^\[\s*(-?[0-9.]+(e[-+]?[0-9]+)?(\s|\])|\])""")
 
 
 def is_missing_number(text: str) -> bool:
@@ -45,14 +46,14 @@ class NumberStyle:
 
 def number_from_text(cell: str, style: NumberStyle, na: Sequence[str], otherwise: str) -> str:
     """A DOUBLE, NULL where the cell is missing, or `otherwise`. Only unusual cells reach the patterns."""
-    if style.decimal_comma and not style.comma_groups:
+    plain = f"try_cast({cell} AS DOUBLE)"
+    if style.decimal_comma:
         plain = f"CASE WHEN NOT contains({cell}, '.') THEN try_cast(replace({cell}, ',', '.') AS DOUBLE) END"
-        signed = "NULL"
-    else:
-        plain = f"try_cast({cell} AS DOUBLE)"
-        signed = plain
-    # Cells that begin with a digit cannot be NaN, which spares most rows a test for it.
-    quick = f"CASE WHEN {cell} >= '0' AND {cell} < ':' THEN {plain} WHEN {cell} >= '-0' AND {cell} < '-:' THEN {signed} END"
+    if style.decimal_comma and style.comma_groups:
+        plain = "NULL"
+    # A cell that begins with a digit cannot be NaN, which spares most rows a second cast to test for it.
+    begins = (f"WHEN {cell} >= '{sign}0' AND {cell} < '{sign}:' THEN {plain}" for sign in ("", "-"))
+    quick = f"CASE {' '.join(begins)} END"
     trimmed = f"trim({cell}, {literal(SPACES)})"
     missing = f"{cell} IS NULL OR lower({trimmed}) IN ({literals(MISSING_NUMBERS)})"
     careful = f"list_transform([replace({trimmed}, '−', '-')], lambda t: {_spelled_number('t', style)})[1]"
@@ -90,14 +91,7 @@ def are_lists(values: Iterable[object]) -> bool:
     """Whether most cells spell a list. Brackets alone are not enough, since [UNK] may be a label."""
     texts = [text for value in values if isinstance(value, str) and (text := value.strip())]
     lists = [text for text in texts if text[0] == "[" and text[-1] == "]"]
-    return 2 * len(lists) > len(texts) and any(
-        re.search("""[,'"]""", text)
-        or re.fullmatch(
-            r"\[([-+]?[\d.]+([eE][-+]?\d+)?\s*|\s)*\]",
-            text[:40] if len(text) <= 40 else text.split()[0] + "]",
-        )
-        for text in lists
-    )
+    return 2 * len(lists) > len(texts) and any(map(SURE_LIST.search, lists))
 
 
 def list_from_text(cell: str, otherwise: str) -> str:

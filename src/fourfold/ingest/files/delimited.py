@@ -1,5 +1,6 @@
 """CSV and its relatives. DuckDB reads a regular file where it lies; any other is tidied into a copy."""
 
+from codecs import BOM_UTF8 as BOM
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
@@ -37,7 +38,6 @@ class _Delimited:
         self.start = read_start(source.name, self.lines, options, is_known)
         self.dialect = self.start.dialect
         self.first_span: tuple[int, int] | None = None
-        self.spans = 0
         number, cells = self.start.rows[self.start.header.index]
         self.header_line = number if options.header else None
         self.skipped = number + line_breaks(cells) if options.header else number - 1
@@ -53,19 +53,17 @@ class _Delimited:
         return self.body.rows(self._watching_spans(self._rows()))
 
     def _watching_spans(self, rows: Iterator[Row]) -> Iterator[Row]:
-        self.first_span, self.spans = None, 0
         last: Row = (self.skipped, [])
         for row in rows:
             if row[0] != last[0] + 1:
-                self._count_span(last)
+                self._note_span(last)
             yield row
             last = row
-        self._count_span(last)
+        self._note_span(last)
 
-    def _count_span(self, row: Row) -> None:
-        if breaks := line_breaks(row[1]):
-            self.first_span = self.first_span or (row[0], row[0] + breaks)
-            self.spans += 1
+    def _note_span(self, row: Row) -> None:
+        if self.first_span is None and (breaks := line_breaks(row[1])):
+            self.first_span = (row[0], row[0] + breaks)
 
     def spanning_notes(self) -> list[Note]:
         if self.first_span is None:
@@ -96,6 +94,7 @@ class _Delimited:
             or '"' in titles
             or above.count("\r") not in (0, above.count("\n"))
             or self.skipped > (self.header_line or self.skipped)
+            or (not self.skipped and self.source.start(3) == BOM)
             or any('  "' in line for line in self.lines)
             or any(len(cells) != len(body.names) for cells in head)
             or (head and not self.skipped and line_breaks(head[0]))
@@ -103,10 +102,8 @@ class _Delimited:
             or body.is_footer(self._last_row())
         ):
             return None
-        offset = len(above.encode()) + 3 * (self.source.start(3) == b"\xef\xbb\xbf")
+        offset = len(above.encode()) + 3 * (self.source.start(3) == BOM)
         header = self.lines[self.skipped - 1].strip("\r\n") if self.header_line else ""
-        if offset and not self.skipped:
-            return None
         found = survey(self.source.path, offset, dialect.separator, header.encode() * (len(body.names) > 1))
         if found is None or (found.empty_lines and len(body.names) == 1):
             return None
@@ -131,9 +128,7 @@ class _Delimited:
         )
 
     def _last_row(self) -> list[str]:
-        with self.source.path.open("rb") as file:
-            file.seek(max(0, file.seek(0, 2) - (1 << 16)))
-            line = file.read().rstrip(b"\r\n").rpartition(b"\n")[2].decode(errors="replace")
+        line = self.source.end(1 << 16).rstrip(b"\r\n").rpartition(b"\n")[2].decode(errors="replace")
         with suppress(InputError):
             for _, cells in self.dialect.rows("", [line]):
                 return cells

@@ -9,7 +9,7 @@ from itertools import islice
 
 from fourfold.base.errors import InputError
 from fourfold.base.text import quote
-from fourfold.ingest.files.layout import COMMENT, HEADER_ROWS, Header, filled, find_header, is_number
+from fourfold.ingest.files.layout import HEADER_ROWS, Header, filled, find_header, is_number
 from fourfold.ingest.files.options import MOST_LINE_BYTES, IsKnown, ReadOptions
 from fourfold.ingest.files.part import Row
 
@@ -35,9 +35,12 @@ class Dialect:
             lines = (re.sub(r'\\([\\"])', _unescape, line) for line in lines)
         if self.separator == " ":
             lines = (line.strip(" \r\n") + "\n" for line in lines)
-        quoting = csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE
         reader = csv.reader(
-            lines, delimiter=self.separator, quoting=quoting, strict=True, skipinitialspace=True
+            lines,
+            delimiter=self.separator,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+            strict=True,
+            skipinitialspace=True,
         )
         number = skipped + 1
         try:
@@ -141,11 +144,11 @@ def line_breaks(cells: list[str]) -> int:
 
 
 def _first_data(rows: list[Row]) -> Header | None:
+    """Without a header the table starts at the first row that is neither a comment nor blank."""
     width = next((len(cells) for _, cells in reversed(rows) if filled(cells)), 0)
     for index, (_, cells) in enumerate(rows):
-        is_comment = bool(cells) and (cells[0].startswith("# ") or cells[0] == "#" and width > 1)
-        is_comment = is_comment or (len(cells) < width and bool(COMMENT.match("".join(cells))))
-        if width and not is_comment and (width == 1 or filled(cells)):
+        is_comment = bool(cells) and cells[0].startswith("# " if len(cells) >= width else ("#", "```"))
+        if not is_comment and (width == 1 or filled(cells)):
             return Header(index, [""] * max(len(cells), 1), 0)
     return None
 

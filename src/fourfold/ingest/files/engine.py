@@ -59,13 +59,10 @@ def identifier(name: str) -> str:
 
 def path_list(paths: Iterable[Path]) -> str:
     """Paths as a SQL list. DuckDB takes each for a pattern, so wildcards are escaped."""
-    return f"[{literals(re.sub(r'([*?[])', _bracket, str(path)) for path in paths)}]"
+    escaped = (re.sub(r"([*?[])", r"[\1]", str(path)) for path in paths)
+    return f"[{literals(escaped)}]"
 
 
-def _bracket(match: re.Match[str]) -> str:
-    return f"[{match[0]}]"
-
-
-def reason(error: Exception) -> str:
+def reason(error: BaseException) -> str:
     """The first line of a library's error, without DuckDB's category."""
     return re.sub(r"^[\w ]+ Error: ", "", str(error).strip().partition("\n")[0]).rstrip(". ")[:200]

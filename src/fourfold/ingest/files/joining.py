@@ -34,7 +34,7 @@ class _Join(FileTable):
         self._owners: dict[Column, tuple[FileTable, Column]] = {}
         number = next(_join_numbers)
         self._indexes = (f"j{number}_left", f"j{number}_right")
-        selected = []
+        selected: list[str] = []
         for side, prefix in zip(self._sides, prefixes, strict=True):
             for name, column in zip(side.columns, side.fields, strict=True):
                 # A table may be joined to itself.

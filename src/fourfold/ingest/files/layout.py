@@ -4,6 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cache, cached_property
 
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
@@ -19,7 +20,8 @@ FOOTER_ROWS = 5
 COMMENT = re.compile(r"\s*(#|//|```)")
 FOOTER_COMMENT = re.compile(r"#+ |// |```$|\x1a$|\(\d+ rows?( affected)?\)$")
 NUMBER = re.compile(r"[-+−]?[.,]?\d[\d.,\s]*([eE][-+]?\d+)?%?")
-BRACKETED = re.compile(r"\(.*\)|\[.*\]|<.*>")
+# Units, a dash for none, or the rule under a header that a database prints.
+UNIT = re.compile(r"\(.*\)|\[.*\]|[-–=%]+")
 TOTAL = re.compile(
     r"((grand|sub) ?)?(totals?|totale|totaal|sum|summe|suma|gesamt|gesamtergebnis|mean|average|avg|overall"
     r"|all|count|итого|всего|合计|总计|合計|합계)( général| general| result)?:?",
@@ -49,40 +51,39 @@ class Header:
 
 
 def find_header(rows: Sequence[Row], is_known: IsKnown) -> Header | None:
-    """The row with the most known names, else the first that is too full to be a title."""
+    """The first row that is too full to be a title, unless another has more known names."""
     table = [cells for _, cells in rows[:HEADER_ROWS]]
     sizes = Counter(size for cells in table if (size := len(filled(cells))))
     if not sizes:
         return None
     usual = max(sizes, key=lambda size: (sizes[size], size))
-    known = {text for text in {text for cells in table for text in filled(cells)} if _is_name(text, is_known)}
-
+    is_name = cache(lambda text: bool(text) and not is_number(text) and is_known(text))
     best, best_rank = None, (-1, False)
     for index, cells in enumerate(table):
         texts = filled(cells)
-        commented = bool(texts) and COMMENT.match(texts[0]) is not None
-        names = _uncommented(cells, is_known) if commented else cells
-        found = len({name for name in filled(names) if name in known or (commented and is_known(name))})
-        is_full = 2 * len(texts) > usual or (len(texts) == 1 and len(cells) == usual == 2 and found > 0)
-        rank = (found, is_full and not commented)
-        if not texts or rank <= best_rank:
+        if not texts:
+            continue
+        is_comment = COMMENT.match(texts[0]) is not None
+        # An index column has no name, so the header of a narrow table can look as bare as a title.
+        is_full = not is_comment and 2 * (len(texts) + (not cells[0].strip())) > usual
+        names = list(map(clean_name, _uncommented(cells, is_known)))
+        known = set(filter(is_name, names))
+        rank = (len(known) if is_full or 2 * len(texts) > usual or len(known) > 1 else 0, is_full)
+        if rank <= best_rank:
             continue
         # Once a row has passed for the header, only a clearly better one makes a title of it.
-        if best and best_rank[1] and (found < 2 or _holds_data(cells, table[index + 1 :], known)):
+        if best_rank[1] and (_holds_data(cells, table[index + 1 :], known) or any(map(is_number, texts))):
             continue
-        if found == 1 and not is_full and any(len(filled(later)) > 1 for later in table[index + 1 :][:1]):
-            rank = (found if index + 1 < len(table) and not _is_wordy(table[index + 1]) else 0, False)
-        if rank > best_rank:
-            best, best_rank = Header(index, list(map(clean_name, names)), found), rank
+        if best_rank[1] and len(known) < 2 and (best_rank[0] or not _starts_table(table, index)):
+            continue
+        best, best_rank = Header(index, names, rank[0]), rank
     return best
 
 
-def _is_name(text: str, is_known: IsKnown) -> bool:
-    return not is_number(text) and is_known(text)
-
-
-def _is_wordy(cells: list[str]) -> bool:
-    return not any(map(is_number, cells))
+def _starts_table(table: list[list[str]], index: int) -> bool:
+    """Whether a row follows a gap, or is wider than the row before it."""
+    above = len(filled(table[index - 1]))
+    return above < len(filled(table[index])) and (not above or len(table[index - 1]) < len(table[index]))
 
 
 def _uncommented(cells: list[str], is_known: IsKnown) -> list[str]:
@@ -111,6 +112,7 @@ class Body:
     notes: dict[str, Note] = field(default_factory=dict)
 
     def rows(self, rows: Iterable[Row]) -> Iterator[Row]:
+        self.notes.clear()
         units = self.units_row()
         last: deque[Row] = deque()
         for row in self._without_blanks(rows):
@@ -141,12 +143,18 @@ class Body:
             blanks = range(0)
             yield number, cells
 
+    @cached_property
+    def _usual_width(self) -> int | None:
+        widths = {len(cells) for _, cells in self.head[:HEADER_ROWS] if len(filled(cells)) > 1}
+        return widths.pop() if len(widths) == 1 else None
+
     def _fitted(self, row: Row) -> Row:
         number, cells = row
         width = len(self.names)
         if len(cells) == width:
             return row
-        if len(cells) > width and not filled(cells[width:]):
+        # One row alone with an empty cell too many may have been shifted by an unquoted separator.
+        if width < len(cells) == self._usual_width and not filled(cells[width:]):
             return number, cells[:width]
         model = "the header" if self.has_header else "the first row"
         mend = (
@@ -162,7 +170,7 @@ class Body:
 
     def _repeats_header(self, row: Row) -> bool:
         cells = row[1]
-        if not self.has_header or len(cells) < 2 or cells[1:2] and cells[1].strip() not in self.names:
+        if not self.has_header or len(cells) < 2 or clean_name(cells[1]) not in self.names:
             return False
         names = filled(map(clean_name, cells))
         if names == filled(self.names):
@@ -181,17 +189,18 @@ class Body:
         if not self.has_header or len(rows) < 3 or len(self.names) < 2:
             return None
         number, cells = rows[0]
+        if len(cells) != len(self.names):
+            return None
         over_numbers = 0
         for column, cell in enumerate(map(str.strip, cells)):
             below = self._column(column, rows[1:])
-            if is_number(cell) or (cell in below and not is_missing_number(cell)):
-                return None
-            if BRACKETED.fullmatch(cell) and any(map(BRACKETED.fullmatch, below)):
+            if is_number(cell) or cell in below or (UNIT.fullmatch(cell) and any(map(UNIT.fullmatch, below))):
                 return None
             over_numbers += _are_numbers(below) and not is_missing_number(cell)
         texts = filled(cells)
-        is_units = all(map(BRACKETED.fullmatch, texts)) or over_numbers > 1
-        return number if is_units or (over_numbers and len(texts) < len(cells)) else None
+        # One word over numbers, beside other words, may as well be a model's wrong answer.
+        is_units = all(map(UNIT.fullmatch, texts)) or over_numbers > 1 + (len(texts) == len(cells) == 2)
+        return number if is_units or (over_numbers == len(texts) and len(cells) > 2) else None
 
     def is_footer(self, cells: list[str]) -> bool:
         """Whether a last row is a comment or totals. "total" may be a class, so the word is not enough."""
@@ -203,14 +212,14 @@ class Body:
         words = [text for text in texts if not is_number(text) and text not in ("-", "–")]
         if len(words) != 1 or not TOTAL.fullmatch(words[0]) or len(cells) != len(self.names):
             return False
-        above = [row for row in self.head[:HEADER_ROWS] if row[1] != cells]
+        above = [row for row in self.head if row[1] != cells]
         odd_cells = 0
         for column, cell in enumerate(map(str.strip, cells)):
             others = self._column(column, above)
             if cell == words[0] and cell in others:
                 return False
             if others:
-                odd_cells += is_number(cell) != _are_numbers(others) or not cell or _exceeds(cell, others)
+                odd_cells += is_number(cell) != _are_numbers(others) or not cell or _is_summary(cell, others)
         # A lone word among numbers may be a model's wrong answer, but only "total" comes first in its row.
         return odd_cells > 1 or (odd_cells == 1 and texts[0] == words[0])
 
@@ -229,9 +238,13 @@ def _are_numbers(texts: list[str]) -> bool:
     return any(map(is_number, texts)) and all(is_number(text) or is_missing_number(text) for text in texts)
 
 
-def _exceeds(cell: str, others: list[str]) -> bool:
-    """A count under a column of 0 and 1."""
-    return cell.isdigit() and cell not in ("0", "1") and set(others) <= {"0", "1"}
+def _is_summary(cell: str, others: list[str]) -> bool:
+    """A sum under shares or under 0 and 1, or a mean under whole numbers."""
+    try:
+        value, *values = (float(text.replace(",", ".")) for text in (cell, *others))
+    except ValueError:
+        return False
+    return max(values) <= 1 < value or (all(map(float.is_integer, values)) and not value.is_integer())
 
 
 def skipped_rows_note(name: str, unit: str, rows: Sequence[Row], header: Header) -> list[Note]:

@@ -58,7 +58,9 @@ def csv_scan(names: Sequence[str], separator: str, quote: str, skip: int, *, par
     options = (
         f"columns = {{{columns}}}, delim = {literal(separator)}, quote = '{quote}', escape = '{quote}', "
         f"skip = {skip}, header = false, auto_detect = false, strict_mode = true, comment = '', "
-        f"compression = 'none', max_line_size = {MOST_LINE_BYTES}, parallel = {parallel}"
+        f"compression = 'none', max_line_size = {MOST_LINE_BYTES}, parallel = {parallel}, "
+        # DuckDB forgives a row one cell too long if that cell is NULL, though the others may be shifted.
+        "nullstr = '\n'"
     )
     return Scan("read_csv", options, tuple(Field(name, f"c{index}") for index, name in enumerate(names)))
 

@@ -18,7 +18,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.files import PathLike
 from fourfold.base.text import printable, quote
 from fourfold.ingest.files.engine import Workspace, literal, path_list, reason
-from fourfold.ingest.files.options import MOST_JSON_OBJECT_BYTES
+from fourfold.ingest.files.options import MOST_ZSTD_LINE_BYTES
 
 URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
@@ -36,6 +36,11 @@ class Source:
         with self.path.open("rb") as file:
             return file.read(size)
 
+    def end(self, size: int) -> bytes:
+        with self.path.open("rb") as file:
+            file.seek(max(0, file.seek(0, os.SEEK_END) - size))
+            return file.read()
+
     def bad_bytes(self, encoding: str = "UTF-8") -> InputError:
         return InputError(
             f"{self.name}: the text is not {encoding}. Name its encoding, as in --encoding cp1252 "
@@ -44,7 +49,7 @@ class Source:
 
 
 def find_sources(paths: Sequence[PathLike], workspace: Workspace) -> Iterator[Source]:
-    for given in map(os.fspath, paths):
+    for given in (os.fspath(path) for path in paths):
         name = printable(given)
         if URL.match(given):
             raise InputError(f"{name}: only local files are read. Download it first.")
@@ -121,7 +126,7 @@ def _unpack_zstd(path: Path, workspace: Workspace) -> Path:
     workspace.connection.execute(
         f"COPY (FROM read_csv({path_list([path])}, {whole_lines.format('=')}, compression = 'zstd', "
         "auto_detect = false, strict_mode = false, hive_partitioning = false, columns = {'line': 'VARCHAR'}, "
-        f"max_line_size = {MOST_JSON_OBJECT_BYTES // 10})) "
+        f"max_line_size = {MOST_ZSTD_LINE_BYTES})) "
         f"TO {literal(str(copy))} (format csv, {whole_lines.format('')})"
     )
     return copy

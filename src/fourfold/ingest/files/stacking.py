@@ -76,11 +76,11 @@ class Stack(FileTable):
                 )
             if field.type != column.type:
                 sql = f"CAST({sql} AS {column.type})"
-            if column.type == "VARCHAR" and scan.function != "read_csv":
+            if column.type == "VARCHAR":
                 sql = f"nullif({sql}, '')"
             selected.append(f"{sql} AS {column.sql}")
-        files = path_list(part.path for part in parts)
-        return f"SELECT {', '.join(selected)} FROM {scan.function}({files}, {scan.options}, hive_partitioning = false)"
+        arguments = f"{path_list(part.path for part in parts)}, {scan.options}, hive_partitioning = false"
+        return f"SELECT {', '.join(selected)} FROM {scan.function}({arguments})"
 
     def first_values(self, column: Column) -> list[Any]:
         values: list[Any] = []

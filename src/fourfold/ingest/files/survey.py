@@ -11,7 +11,7 @@ from fourfold.base.arrays import Array
 BLOCK_BYTES = 1 << 18
 # A line is judged by its first bytes.
 PROBE_BYTES = 48
-LF, CR, SPACE, QUOTE, BOM_START = b'\n\r "\xef'
+LF, CR, QUOTE = b'\n\r"'
 
 
 @dataclass(frozen=True)
