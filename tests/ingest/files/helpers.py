@@ -2,7 +2,7 @@
 
 from fourfold.ingest.files import ReadOptions, open_files
 
-NAMES = {"actual", "predicted", "score", "id", "label", "true", "target"}
+NAMES = {"actual", "predicted", "score", "id", "label", "true", "target", "true label"}
 
 
 def is_known(name):

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 from fourfold.base.errors import InputError
+from fourfold.ingest.files import sources
 from tests.ingest.files.helpers import codes, labels, numbers, table_of
 
 TEXT = 'Run 7\r\n\r\nactual,predicted\r\n"a, ""b""",é\r\nc,\r\n'
@@ -26,6 +27,12 @@ def test_a_packed_file_that_is_cut_off_is_refused(saved, pack):
     packed = pack("".join(f"{row * row}\n" for row in range(100_000)).encode())
     with pytest.raises(InputError, match="cannot be unpacked"):
         saved(packed[: len(packed) // 2])
+
+
+def test_a_file_that_unpacks_past_the_limit_is_refused(saved, monkeypatch):
+    monkeypatch.setattr(sources, "ALWAYS_UNPACKED_BYTES", 1000)
+    with pytest.raises(InputError, match="over 200 times its size"):
+        saved(gzip.compress(b"0\n" * 10**6))
 
 
 def test_standard_input_is_kept_only_as_long_as_its_table(monkeypatch):

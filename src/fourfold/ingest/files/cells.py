@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from fourfold.ingest.files.engine import literal, literals
+from fourfold.ingest.files.sql import literal, literals
 
 MISSING_NUMBERS = ("", "na", "nan", "-nan", "+nan", "null", "none", "n/a", "#n/a", "<na>")
 SPACES = " \t\r\n\u00a0\u202f\u2009"

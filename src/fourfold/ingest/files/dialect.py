@@ -92,7 +92,7 @@ def read_start(name: str, lines: list[str], options: ReadOptions, is_known: IsKn
     readings = [found for dialect in dialects if (found := _read(dialect, lines, options.header, is_known))]
     if not readings:
         raise InputError(f"{name} is empty.")
-    best = max(readings, key=_merit)
+    best = max(readings, key=lambda reading: _merit(reading, is_known))
     if '\\"' in text and options.quotes and not _splits(best.dialect, lines):
         escaped = replace(best.dialect, backslashes=True)
         if _splits(escaped, lines):
@@ -153,12 +153,12 @@ def _first_data(rows: list[Row]) -> Header | None:
     return None
 
 
-def _merit(reading: Reading) -> tuple[int, bool, float]:
+def _merit(reading: Reading, is_known: IsKnown) -> tuple[int, bool, float]:
     names = reading.header.names
     if reading.dialect.separator == " ":
         # Spaces are usual inside labels and names, so they separate only a flawless table.
         numbers = all(is_number(cell) for cells in reading.below for cell in cells)
-        named = reading.header.known > 1 and bool(reading.below)
+        named = reading.header.known > 1 and bool(reading.below) and not is_known(" ".join(names))
         if len(names) < 2 or not (named or numbers) or len(set(map(len, reading.below))) > 1:
             return -1, False, 0.0
         return reading.header.known, reading.fit == 1, 0.0

@@ -1,10 +1,9 @@
-"""The DuckDB connection, and spelling values in SQL."""
+"""The DuckDB connection and the temporary files of a table."""
 
 import re
 import shutil
 import tempfile
 import weakref
-from collections.abc import Iterable
 from functools import cached_property
 from itertools import count
 from pathlib import Path
@@ -39,28 +38,6 @@ class Workspace:
 
     def new_path(self) -> Path:
         return self.folder / str(next(self._numbers))
-
-
-def literal(text: str | None) -> str:
-    """Text as SQL. Bound parameters would do, but DuckDB imports pandas to read them."""
-    if text is None:
-        return "NULL::VARCHAR"
-    pieces = text.encode(errors="replace").decode().replace("'", "''").split("\0")
-    return f"'{pieces[0]}'" if len(pieces) == 1 else "('" + "' || chr(0) || '".join(pieces) + "')"
-
-
-def literals(texts: Iterable[str | None]) -> str:
-    return ", ".join(map(literal, texts))
-
-
-def identifier(name: str) -> str:
-    return '"' + name.replace('"', '""') + '"'
-
-
-def path_list(paths: Iterable[Path]) -> str:
-    """Paths as a SQL list. DuckDB takes each for a pattern, so wildcards are escaped."""
-    escaped = (re.sub(r"([*?[])", r"[\1]", str(path)) for path in paths)
-    return f"[{literals(escaped)}]"
 
 
 def reason(error: BaseException) -> str:

@@ -11,8 +11,8 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote, quotes
 from fourfold.ingest.files.cells import SPACES
-from fourfold.ingest.files.engine import literal
 from fourfold.ingest.files.options import SAMPLE_ROWS
+from fourfold.ingest.files.sql import literal
 from fourfold.ingest.files.table import Column, FileTable
 
 EXAMPLES = 3

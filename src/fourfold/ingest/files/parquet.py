@@ -7,11 +7,13 @@ from duckdb.sqltypes import DuckDBPyType
 
 from fourfold.base.errors import InputError
 from fourfold.base.text import printable
-from fourfold.ingest.files.engine import Workspace, identifier, literal, path_list, reason
+from fourfold.ingest.files.engine import Workspace, reason
 from fourfold.ingest.files.part import Field, Part, Scan
 from fourfold.ingest.files.sources import Source
+from fourfold.ingest.files.sql import identifier, literal, path_list
 
-OPTIONS = "binary_as_string = false"
+# Parquet's statistics leave NaN out, and DuckDB would trust them and skip the test for it.
+OPTIONS = "can_have_nan = true"
 LISTS = ("list", "array")
 
 

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TypeAlias
 
 from fourfold.base.notes import Note
-from fourfold.ingest.files.engine import Workspace, literal
+from fourfold.ingest.files.engine import Workspace
 from fourfold.ingest.files.options import MOST_LINE_BYTES, SAMPLE_ROWS
 from fourfold.ingest.files.sources import Source
+from fourfold.ingest.files.sql import literal
 
 # A row's line in the file (or row in the sheet), and its cells.
 Row: TypeAlias = tuple[int, list[str]]

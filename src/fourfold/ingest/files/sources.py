@@ -1,6 +1,7 @@
 """From the paths that the user gave to plain local files: folders, pipes, compression, encoding."""
 
 import gzip
+import io
 import os
 import re
 import shutil
@@ -12,15 +13,16 @@ from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
-import duckdb
-
 from fourfold.base.errors import InputError
 from fourfold.base.files import PathLike
 from fourfold.base.text import printable, quote
-from fourfold.ingest.files.engine import Workspace, literal, path_list, reason
-from fourfold.ingest.files.options import MOST_ZSTD_LINE_BYTES
+from fourfold.ingest.files.engine import Workspace, reason
+from fourfold.ingest.files.options import ALWAYS_UNPACKED_BYTES, MOST_PACKING_RATIO
 
 URL = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+://")
+# A frame of data, or the skippable one that pzstd writes first.
+ZSTD_STARTS = (b"\x28\xb5\x2f\xfd", b"\x50\x2a\x4d\x18")
+BLOCK_BYTES = 1 << 20
 HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -98,38 +100,44 @@ def _reachable(source: Source, workspace: Workspace) -> Source:
         return replace(source, path=_copy(file, workspace))
 
 
-def _copy(file: IO[bytes] | gzip.GzipFile, workspace: Workspace) -> Path:
+def _copy(file: IO[bytes], workspace: Workspace) -> Path:
     path = workspace.new_path()
     with path.open("wb") as copy:
-        shutil.copyfileobj(file, copy, 1 << 20)
+        shutil.copyfileobj(file, copy, BLOCK_BYTES)
     return path
 
 
 def unpacked(source: Source, workspace: Workspace) -> Source:
-    """Undo gzip or zstd once, so that every later pass reads in parallel."""
+    """Undo gzip or zstd once. DuckDB would do it on one thread in every pass, and miss a cut-off end."""
     magic = source.start(4)
-    try:
-        if magic.startswith(b"\x1f\x8b"):
-            with gzip.open(source.path) as file:
-                return replace(source, path=_copy(file, workspace))
-        if magic == b"\x28\xb5\x2f\xfd":
-            return replace(source, path=_unpack_zstd(source.path, workspace))
-    except (EOFError, zlib.error, gzip.BadGzipFile, duckdb.Error) as error:
-        raise InputError(f"{source.name} cannot be unpacked: {printable(reason(error))}.") from error
+    if magic.startswith(b"\x1f\x8b"):
+        return _unpack(source, gzip.open(source.path), (gzip.BadGzipFile, zlib.error), workspace)
+    if magic in ZSTD_STARTS:
+        if sys.version_info >= (3, 14):
+            from compression import zstd
+        else:
+            from backports import zstd
+        return _unpack(source, zstd.open(source.path), (zstd.ZstdError,), workspace)
     return source
 
 
-def _unpack_zstd(path: Path, workspace: Workspace) -> Path:
-    """Python has no zstd before 3.14, so DuckDB copies the lines."""
-    copy = workspace.new_path()
-    whole_lines = "delim {0} '\x1f\x1e', quote {0} '', escape {0} '', header {0} false"
-    workspace.connection.execute(
-        f"COPY (FROM read_csv({path_list([path])}, {whole_lines.format('=')}, compression = 'zstd', "
-        "auto_detect = false, strict_mode = false, hive_partitioning = false, columns = {'line': 'VARCHAR'}, "
-        f"max_line_size = {MOST_ZSTD_LINE_BYTES})) "
-        f"TO {literal(str(copy))} (format csv, {whole_lines.format('')})"
-    )
-    return copy
+def _unpack(
+    source: Source, file: io.BufferedIOBase, damage: tuple[type[Exception], ...], workspace: Workspace
+) -> Source:
+    most = max(ALWAYS_UNPACKED_BYTES, MOST_PACKING_RATIO * source.path.stat().st_size)
+    path = workspace.new_path()
+    try:
+        with file, path.open("wb") as copy:
+            while block := file.read(BLOCK_BYTES):
+                copy.write(block)
+                if copy.tell() > most:
+                    raise InputError(
+                        f"{source.name} unpacks to over {MOST_PACKING_RATIO} times its size, which is "
+                        "the limit. If it is a real table, unpack it first."
+                    )
+    except (EOFError, *damage) as error:
+        raise InputError(f"{source.name} cannot be unpacked: {printable(reason(error))}.") from error
+    return replace(source, path=path)
 
 
 def as_utf8(source: Source, encoding: str | None, workspace: Workspace) -> Source:
@@ -141,7 +149,7 @@ def as_utf8(source: Source, encoding: str | None, workspace: Workspace) -> Sourc
             source.path.open(encoding=encoding, newline="") as file,
             path.open("w", encoding="utf-8", newline="") as copy,
         ):
-            shutil.copyfileobj(file, copy, 1 << 20)
+            shutil.copyfileobj(file, copy, BLOCK_BYTES)
     except LookupError:
         raise InputError(f"--encoding {quote(encoding)} is unknown. Try cp1252, latin-1 or utf-16.") from None
     except UnicodeError as error:

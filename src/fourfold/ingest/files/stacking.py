@@ -9,9 +9,10 @@ import duckdb
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import quotes
-from fourfold.ingest.files.engine import Workspace, literal, literals, path_list
+from fourfold.ingest.files.engine import Workspace
 from fourfold.ingest.files.options import MOST_COLUMNS, SAMPLE_ROWS
 from fourfold.ingest.files.part import Field, Part
+from fourfold.ingest.files.sql import literal, literals, path_list
 from fourfold.ingest.files.table import Column, FileTable, name_key
 
 _table_numbers = count()
