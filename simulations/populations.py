@@ -1,0 +1,95 @@
+"""Synthetic populations of scored rows, and samples of them in the form that the library reads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from fourfold.base.arrays import ones
+from fourfold.base.logistic import softmax
+from fourfold.measures.names import parse_measure
+from fourfold.measures.values import value_of
+from fourfold.tally.decisions import Decisions
+from fourfold.tally.mass import Mass
+from fourfold.tally.sample import Sample
+from fourfold.tally.scores import ClassScores, Scores
+
+CLUSTER_ROWS = 5
+TRUTH_ROWS = 1_000_000
+
+
+def mass_of(rows, weight=None, cluster=None):
+    n = ones(rows)
+    return Mass(n, n, None, cluster) if weight is None else Mass(n, weight, weight**2, cluster)
+
+
+def labelled(actual, predicted, mass, classes=2):
+    decisions = Decisions(actual, predicted, mass, np.ones(classes, bool), np.arange(float(classes)))
+    return Sample(mass, decisions, 1 if classes == 2 else None)
+
+
+def scored(actual, probabilities, mass):
+    """One cell for each row, from a probability for each class."""
+    classes = probabilities.shape[1]
+    decisions = labelled(actual, probabilities.argmax(1), mass, classes).decisions
+    if classes == 2:
+        return Sample(mass, decisions, 1, Scores(actual == 1, probabilities[:, 1].copy(), mass))
+    columns = np.arange(classes)
+    class_scores = ClassScores(actual[:, None] == columns, probabilities, columns, mass)
+    confidence = Scores(decisions.right, probabilities.max(1), mass)
+    return Sample(mass, decisions, class_scores=class_scores, confidence=confidence)
+
+
+@dataclass(frozen=True)
+class Population:
+    """Each class's logit is normal noise, and the actual class's is raised by the row's skill."""
+
+    classes: int = 2
+    balanced: bool = True
+    design: str = "plain"
+    """With "weights", hard rows and the first class weigh more. With "clusters", skill is shared."""
+
+    @property
+    def name(self):
+        uneven = "5% positive" if self.classes == 2 else "25% to 3%"
+        design = "" if self.design == "plain" else f", {self.design}"
+        return f"{self.classes} classes, {'balanced' if self.balanced else uneven}{design}"
+
+    @cached_property
+    def shares(self):
+        shares = np.ones(self.classes)
+        if not self.balanced:
+            shares = np.array([19.0, 1.0]) if self.classes == 2 else np.geomspace(8, 1, self.classes)
+        return shares / shares.sum()
+
+    def draw(self, random, rows, models=1):
+        """Samples of equally good models on the same rows."""
+        actual = random.choice(self.classes, rows, p=self.shares)
+        shared = random.standard_normal((rows, self.classes))
+        skill = np.full(rows, 2.4)
+        weight = cluster = None
+        if self.design == "weights":
+            hardness = -shared[np.arange(rows), actual]
+            weight = np.exp(0.3 * hardness + 0.4 * random.standard_normal(rows)) * (1 + (actual == 0))
+        if self.design == "clusters":
+            # Clusters grow with the sample, to 50 rows at 5,000.
+            cluster = np.arange(rows) // max(CLUSTER_ROWS, min(rows // 100, 50))
+            skill += 1.2 * random.standard_normal(cluster[-1] + 1)[cluster]
+        mass, samples = mass_of(rows, weight, cluster), []
+        for _ in range(models):
+            logits = 0.8 * shared + 0.6 * random.standard_normal(shared.shape)
+            logits[np.arange(rows), actual] += skill
+            if cluster is not None:
+                # Each model has clusters that suit it.
+                logits[np.arange(rows), actual] += 0.5 * random.standard_normal(cluster[-1] + 1)[cluster]
+            samples.append(scored(actual, softmax(2.4 * logits + 0.7 * np.log(self.shares)), mass))
+        return samples
+
+    def truths(self, measures, rows=TRUTH_ROWS):
+        """The measures on so many rows that their noise does not matter."""
+        (sample,) = self.draw(np.random.default_rng(0), rows)
+        return [float(value_of(measure, sample)) for measure in measures]
+
+
+def measures_named(*names):
+    return [parse_measure(name) for name in names]

@@ -1,0 +1,105 @@
+"""DeLong's variance of an AUC, which is the scatter of each row's placement among the other class."""
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
+from fourfold.base.logistic import logit, sigmoid
+from fourfold.inference.binomial import critical, wilson
+from fourfold.inference.design import effective_rows, freedom, is_plain, variance
+from fourfold.inference.settings import Interval, Settings
+from fourfold.tally.scores import Ranking, Scores
+
+# With fewer rows of a class, the scatter of their placements is too often far too small.
+FEWEST_FOR_LOGIT = 25
+
+
+def class_sizes(scores: Scores) -> tuple[float, float]:
+    """The effective number of positives and of negatives."""
+    if scores.mass.square is None:
+        return float(scores.ranking.positives), float(scores.ranking.negatives)
+    return effective_rows(scores.mass, scores.positive), effective_rows(scores.mass, ~scores.positive)
+
+
+def pairs_won(scores: Scores, steps: Ints, group_of_step: Ints | None = None) -> Floats:
+    """For each cell, the weight of the other class that it is rightly ordered against. A tie is half.
+
+    `steps` run from the highest score down, within one group after another if there are groups.
+    """
+    size, weight = int(steps.max()) + 1, scores.mass.weight
+    group = np.zeros(size, np.intp) if group_of_step is None else group_of_step
+    positives, negatives = (
+        sum_by(steps, weight * side, size) for side in (scores.positive, ~scores.positive)
+    )
+
+    def before(mass: Array, group: Ints) -> Array:
+        earlier = np.cumsum(mass) - mass
+        return np.asarray(earlier - earlier[np.searchsorted(group, group)] + mass / 2)
+
+    above, below = before(positives, group), before(negatives[::-1], -group[::-1])[::-1]
+    return np.where(scores.positive, below[steps], above[steps])
+
+
+def auc_influence(scores: Scores, auc: float) -> Floats:
+    r, positive = scores.ranking, scores.positive
+    placement = divide(pairs_won(scores, scores.steps), np.where(positive, r.negatives, r.positives))
+    of_positive, of_negative = (
+        _unbiasing(rows) ** 0.5 / float(mass)
+        for rows, mass in zip(class_sizes(scores), (r.positives, r.negatives), strict=True)
+    )
+    return np.asarray((placement - auc) * np.where(positive, of_positive, of_negative))
+
+
+def auc_variance(scores: Scores, auc: float) -> float:
+    """NaN where a class has a single row."""
+    if is_plain(scores.mass):
+        return _variance_of_ranking(scores.ranking, auc)
+    return variance(auc_influence(scores, auc), scores.mass)
+
+
+def _unbiasing(rows: float) -> float:
+    return rows / (rows - 1) if rows > 1 + 1e-9 else np.nan
+
+
+def _variance_of_ranking(r: Ranking, auc: float) -> float:
+    positives, negatives = float(r.positives), float(r.negatives)
+
+    def scatter(mass: Array, placement: Array) -> float:
+        gap = placement - auc
+        return float(np.einsum("i,i,i->", gap, gap, mass))
+
+    of_positives = scatter(r.found, 1 - (r.fp + r.fp_before) / (2 * negatives))
+    # A negative lies above every step, below one and above the next, or on one.
+    of_negatives = float(r.fp_before[0]) * auc**2
+    of_negatives += scatter(np.append(r.fp_before[1:], r.negatives) - r.fp, r.tp / positives)
+    if r.fp is not r.fp_before:
+        of_negatives += scatter(r.fp - r.fp_before, (r.tp - r.found / 2) / positives)
+    return (
+        of_positives * _unbiasing(positives) / positives**2
+        + max(of_negatives, 0) * _unbiasing(negatives) / negatives**2
+    )
+
+
+def typical_trials(auc: Array | float, positives: Array | float, negatives: Array | float) -> Floats:
+    """The trials that an AUC is worth for smooth scores: Hanley and McNeil's variance, made symmetric."""
+    shared = (1 - auc) / (2 - auc) + auc / (1 + auc)
+    return divide(positives * negatives, 1 + np.maximum((positives + negatives) / 2 - 1, 0) * shared)
+
+
+def auc_interval(scores: Scores, auc: float, settings: Settings) -> Interval:
+    spread, sizes = auc_variance(scores, auc), class_sizes(scores)
+    z = float(critical(settings.level, freedom(scores.mass)))
+    # Perfect separation and constant scores leave no scatter but rounding.
+    measurable = 0 < auc < 1 and spread * sum(sizes) ** 2 > 1e-12 * min(sizes) ** -2
+    if measurable and settings.interval == "classic":
+        return Interval(auc - z * spread**0.5, auc + z * spread**0.5, "delong")
+    if measurable and min(sizes) >= FEWEST_FOR_LOGIT:
+        reach = z * spread**0.5 / (auc * (1 - auc))
+        return Interval(
+            float(sigmoid(logit(auc) - reach)), float(sigmoid(logit(auc) + reach)), "logit-delong"
+        )
+    trials = float(typical_trials(auc, *sizes))
+    trials = min(
+        trials, auc * (1 - auc) / spread if measurable else min(*sizes, freedom(scores.mass) + 1) * 2
+    )
+    low, high = wilson(auc, trials, z)
+    return Interval(float(low), float(high), "wilson-hanley")

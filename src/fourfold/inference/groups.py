@@ -1,0 +1,133 @@
+"""Values, intervals and tests for every slice at once."""
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Flags, Floats, Ints, divide, sum_by
+from fourfold.inference.binomial import critical, fisher_p
+from fourfold.inference.delong import pairs_won, typical_trials
+from fourfold.inference.design import clusters, kish, squares, why_no_interval, why_unsound
+from fourfold.inference.intervals import row_hits, simplest_form
+from fourfold.inference.settings import Intervals, Settings
+from fourfold.inference.shares import (
+    RatioOf,
+    class_flags,
+    group_shares,
+    hit_shares,
+    kinds_of,
+    kinds_of_hits,
+    no_intervals,
+    ratio_of,
+)
+from fourfold.measures.binary import recall
+from fourfold.measures.names import Measure
+from fourfold.measures.values import class_of, scores_for, why_inapplicable
+from fourfold.tally.counting import number_groups
+from fourfold.tally.mass import Mass
+from fourfold.tally.sample import Sample
+from fourfold.tally.scores import Scores
+
+# Slices are many, so their tests are read far out in the tail, where few clusters cost the most.
+TEST_LEVEL = 0.99
+
+
+def group_estimates(
+    measure: Measure, sample: Sample, groups: Ints, size: int, settings: Settings
+) -> tuple[Floats, Intervals] | None:
+    """Each slice's value and interval; None for a measure that is neither a proportion nor F1."""
+    measure = simplest_form(measure, sample)
+    if (found := _as_share(measure, sample)) is None:
+        return None
+    shares = group_shares(*found, groups, size, sample.mass)
+    values = measure.metric.compute(shares.counts) if measure.metric.interval == "jaccard" else shares.value
+    reason = why_no_interval(sample.mass, settings)
+    return values, no_intervals(size, reason) if reason else shares.intervals(settings, measure.metric)
+
+
+def share_intervals(hit: Flags, groups: Ints, size: int, mass: Mass, settings: Settings) -> Intervals:
+    """The interval of each group's share of hits."""
+    reason = why_no_interval(mass, settings)
+    return no_intervals(size, reason) if reason else hit_shares(hit, mass, groups, size).intervals(settings)
+
+
+def group_p_values(measure: Measure, sample: Sample, groups: Ints, size: int) -> Floats:
+    """The two-sided p that each slice differs from all the other rows; NaN where there is no test."""
+    if why_unsound(sample.mass) or why_inapplicable(measure, sample):
+        return np.full(size, np.nan)
+    if found := _as_share(simplest_form(measure, sample), sample):
+        inside, outside = (
+            group_shares(*found, groups, size, sample.mass, of_others=side) for side in (False, True)
+        )
+        return fisher_p(inside.value, inside.trials(TEST_LEVEL), outside.value, outside.trials(TEST_LEVEL))
+    scores = scores_for(measure, sample)
+    if measure.metric.interval == "delong" and isinstance(scores, Scores):
+        return _auc_p_values(scores, groups.astype(np.intp), size)
+    return np.full(size, np.nan)
+
+
+def _as_share(measure: Measure, sample: Sample) -> tuple[RatioOf, Ints] | None:
+    if why_inapplicable(measure, sample):
+        return None
+    if (hits := row_hits(measure, sample)) is not None:
+        return recall, kinds_of_hits(hits)
+    ratio, label = ratio_of(measure.metric), class_of(measure, sample)
+    if ratio is None or measure.average:
+        return None
+    assert sample.decisions is not None and label is not None
+    return ratio, kinds_of(*class_flags(sample.decisions, label))
+
+
+def _auc_p_values(scores: Scores, groups: Ints, size: int) -> Floats:
+    """Fisher's test on the trials that each AUC is worth. Unlike a normal test it holds for a few rows."""
+    mass, slots = scores.mass, 2 * groups + ~scores.positive
+
+    def by_class(values: Array) -> Floats:
+        return sum_by(slots, values, 2 * size).reshape(size, 2).T.astype(np.float64)
+
+    def of_others(sums: Floats) -> Floats:
+        return np.asarray(sums.sum(1, keepdims=True) - sums)
+
+    weight, square = by_class(mass.weight), by_class(squares(mass))
+    steps, (group_of_step, _) = number_groups([groups, scores.steps])
+    won_inside, won_overall = pairs_won(scores, steps, group_of_step), pairs_won(scores, scores.steps)
+    inside, overall = by_class(won_inside * mass.weight)[0], by_class(won_overall * mass.weight)
+    outside = overall[0].sum() - overall.sum(0) + inside
+    auc, other_auc = (
+        np.where(pairs > 0, np.clip(divide(won, pairs), 0, 1), np.nan)
+        for won, pairs in ((inside, weight.prod(0)), (outside, of_others(weight).prod(0)))
+    )
+    # A small slice cannot show how far placements scatter, so the whole sample sets a floor.
+    totals = weight.sum(1)
+    pooled = float(np.clip(divide(overall[0].sum(), totals.prod()), 0, 1))
+    gaps = divide(won_overall, np.where(scores.positive, totals[1], totals[0])) - pooled
+    scatter = divide(by_class(gaps**2 * mass.weight).sum(1), totals * pooled * (1 - pooled))[:, None]
+
+    def trials(rows: Floats) -> Floats:
+        measured = divide(1, divide(scatter, rows).sum(0) + divide(1 - scatter.sum(), rows.prod(0)))
+        return np.fmin(measured, typical_trials(pooled, *rows))
+
+    with np.errstate(invalid="ignore"):
+        own = (divide(won_inside, weight.T.ravel()[slots ^ 1]) - auc[groups]) / weight.T.ravel()[slots]
+        worth = np.fmin(trials(kish(weight, square)), _measured_trials(auc, np.nan_to_num(own), groups, mass))
+        other_worth = trials(kish(of_others(weight), of_others(square)))
+    if mass.cluster is not None:
+        # The other rows are taken to lose as much to their clusters as all the rows do.
+        influence = np.nan_to_num(divide(gaps, np.where(scores.positive, *totals)))
+        whole = _measured_trials(np.array([pooled]), influence, np.zeros_like(groups), mass)
+        other_worth = np.fmin(other_worth, whole * divide(of_others(weight).sum(0), totals.sum()))
+    return fisher_p(auc, worth, other_auc, other_worth)
+
+
+def _measured_trials(auc: Floats, influence: Floats, groups: Ints, mass: Mass) -> Floats:
+    """The trials that each group's own scatter allows; NaN where it shows none."""
+    size, one_trial = len(auc), np.where((auc > 1e-12) & (auc < 1 - 1e-12), auc * (1 - auc), np.nan)
+    if mass.cluster is None:
+        return divide(one_trial, sum_by(groups, influence**2 * squares(mass), size))
+    pairs, (group, _) = number_groups([groups, clusters(mass)[0]])
+    moved, weight = (
+        sum_by(pairs, values, len(group)) for values in (influence * mass.weight, 1.0 * mass.weight)
+    )
+    count = kish(sum_by(group, weight, size), sum_by(group, weight**2, size))
+    degrees = np.maximum(count - 1, 1e-2)
+    widening = (critical(TEST_LEVEL, degrees) / critical(TEST_LEVEL)) ** 2 * (1 + 1 / degrees)
+    measured = divide(one_trial / widening, sum_by(group, moved**2, size))
+    return np.fmax(np.where(count > 1.5, measured, 0), count)

@@ -1,0 +1,197 @@
+"""The difference between two models on the same rows, with an interval and a test that agree."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Flags, Floats, Ints, divide
+from fourfold.inference.binomial import chance_of_at_least, clopper_pearson, critical
+from fourfold.inference.delong import auc_influence, class_sizes
+from fourfold.inference.design import freedom, is_plain, variance, why_unsound
+from fourfold.inference.influence import influence_of
+from fourfold.inference.intervals import (
+    is_resampled,
+    resampled_class,
+    row_hits,
+    simplest_form,
+    weighs_classes_alike,
+)
+from fourfold.inference.resampling import Resamples, resamples
+from fourfold.inference.settings import Paired, Settings
+from fourfold.inference.shares import class_flags, class_members, hit_shares, kinds_of
+from fourfold.measures.names import Measure
+from fourfold.measures.registry import Basis, Metric
+from fourfold.measures.values import class_of, scores_for, table_value, value_of, why_undefined
+from fourfold.tally.decisions import Counts, Decisions, LabelSets
+from fourfold.tally.mass import Mass
+from fourfold.tally.sample import Sample
+from fourfold.tally.scores import Scores
+
+# In a class, this many imagined rows are fixed and as many broken, so a few changes prove nothing.
+IMAGINED_CHANGES = 0.5
+# With fewer rows of a class than this, DeLong's test gives way to a more cautious one.
+FEWEST_FOR_DELONG = 25
+
+# The low and high bounds and p, each for one difference or for many.
+Test = tuple[Array, Array, Array]
+
+
+def difference(measure: Measure, first: Sample, second: Sample, settings: Settings) -> Paired:
+    """The second model's value minus the first's."""
+    values = [float(value_of(measure, sample)) for sample in (first, second)]
+    if reason := _why_untested(measure, first, second, values):
+        return Paired(values[1] - values[0], reason=reason)
+    test, method = _test(simplest_form(measure, first), first, second, settings, values)
+    low, high, p = (float(np.ravel(part)[0]) for part in test)
+    return _finished(measure.metric, Paired(values[1] - values[0], low, high, p, method), settings)
+
+
+def class_differences(metric: Metric, first: Sample, second: Sample, settings: Settings) -> list[Paired]:
+    """The difference in a metric of the counts, for every class."""
+    old, new = first.decisions, second.decisions
+    assert old is not None and new is not None
+    before, after = (metric.compute(model.table.counts.as_floats()) for model in (old, new))
+    with np.errstate(invalid="ignore"):
+        changes = after - before
+    if reason := why_unsound(first.mass):
+        return [Paired(change, reason=reason) for change in changes.tolist()]
+    if metric.name == "recall":
+        test, method = _recall_tests(old, new, settings.level), _mcnemar_name(first.mass)
+    else:
+        drawn = resamples([old, new], settings.seed)
+        draws = [metric.compute(table.counts) for table in drawn.padded(IMAGINED_CHANGES)]
+        test, method = _from_draws(changes, draws, drawn, settings.level), "paired-resampled"
+    return [
+        _finished(metric, Paired(change, low, high, p, method), settings)
+        if math.isfinite(change)
+        else Paired(change, reason=metric.undefined if math.isnan(change) else metric.infinite)
+        for change, low, high, p in np.array([changes, *test]).T.tolist()
+    ]
+
+
+def _why_untested(measure: Measure, first: Sample, second: Sample, values: list[float]) -> str | None:
+    if measure.metric.interval == "none":
+        return "a count describes only these rows"
+    return (
+        why_undefined(measure, first, values[0])
+        or why_undefined(measure, second, values[1])
+        or why_unsound(first.mass)
+    )
+
+
+def _finished(metric: Metric, found: Paired, settings: Settings) -> Paired:
+    value, span = found.value, metric.high - metric.low
+    p = 1.0 if value == 0 else found.p
+    if math.isnan(found.low):
+        return Paired(value, p=p, reason="too few rows")
+    if settings.interval == "none":
+        return Paired(value, p=p, method=found.method)
+    return Paired(
+        value, min(max(found.low, -span), value), max(min(found.high, span), value), p, found.method
+    )
+
+
+def _test(
+    measure: Measure, first: Sample, second: Sample, settings: Settings, values: list[float]
+) -> tuple[Test, str]:
+    mass, level, change = first.mass, settings.level, values[1] - values[0]
+    if (old := _hits_among(measure, first)) and (new := _hits_among(measure, second)):
+        (cells,) = old[1].nonzero()
+        test = _mcnemar(old[0][cells], new[0][cells], np.zeros(len(cells), np.int8), 1, mass[cells], level)
+        return test, _mcnemar_name(mass)
+    if is_resampled(measure, first):
+        assert first.decisions is not None and second.decisions is not None
+        drawn = resamples([first.decisions, second.decisions], settings.seed, resampled_class(measure, first))
+        imagined: float | Floats = 2 * IMAGINED_CHANGES / len(drawn.classes)
+        if weighs_classes_alike(measure):
+            # Draws understate how much a class of a few rows varies.
+            imagined = np.maximum(imagined, 1 / np.maximum(drawn.rows, 1))
+        draws = [table_value(replace(measure, label=None), table, 1) for table in drawn.padded(imagined)]
+        return _from_draws(np.asarray(change), draws, drawn, level), "paired-resampled"
+    one, other = scores_for(measure, first), scores_for(measure, second)
+    if measure.metric.interval == "delong" and isinstance(one, Scores) and isinstance(other, Scores):
+        enough = (
+            settings.interval == "classic" or min(*class_sizes(one), *class_sizes(other)) >= FEWEST_FOR_DELONG
+        )
+        spread = variance(auc_influence(other, values[1]) - auc_influence(one, values[0]), mass)
+        if enough and spread > 1e-30:
+            return _student(change, spread**0.5, freedom(mass), level), "delong"
+    before, after = influence_of(measure, first), influence_of(measure, second)
+    rows = min(before.rows, after.rows)
+    # Two imagined rows that change by half a unit keep rows that all change alike from seeming certain.
+    spread = variance(after.cells - before.cells, mass) + 0.5 * (min(measure.metric.high, 1) / rows) ** 2
+    degrees = min(freedom(mass), max(rows - 1, 1))
+    test = _student(change, spread**0.5, degrees, level, slack=max(before.excess, after.excess))
+    return test, f"paired-{after.method}"
+
+
+def _hits_among(measure: Measure, sample: Sample) -> tuple[Flags, Flags] | None:
+    """For a share of rows that no model has a say in choosing: which cells are hits, and which count."""
+    if (hits := row_hits(measure, sample)) is not None:
+        return hits, np.ones(len(hits), bool)
+    metric, label = measure.metric, class_of(measure, sample)
+    if metric.basis is not Basis.COUNTS or metric.ratio is None or measure.average:
+        return None
+    part, whole = metric.ratio(Counts(*np.eye(4)))
+    if (whole[:2] != whole[2:]).any():
+        return None
+    assert sample.decisions is not None and label is not None
+    kinds = kinds_of(*class_flags(sample.decisions, label))
+    return (part > 0)[kinds], (whole > 0)[kinds]
+
+
+def _mcnemar_name(mass: Mass) -> str:
+    return "mcnemar" if is_plain(mass) else "mcnemar-adjusted"
+
+
+def _recall_tests(old: Decisions | LabelSets, new: Decisions | LabelSets, level: float) -> Test:
+    size = len(old.chosen)
+    (hits, _, misses), (new_hits, _, _) = class_members(old), class_members(new)
+    cell, label = np.append(hits.cell, misses.cell), np.append(hits.label, misses.label)
+    found = np.isin(cell * size + label, new_hits.cell * size + new_hits.label)
+    return _mcnemar(np.arange(len(cell)) < len(hits.cell), found, label, size, old.mass[cell], level)
+
+
+def _mcnemar(old: Flags, new: Flags, groups: Ints, size: int, mass: Mass, level: float) -> Test:
+    """The exact sign test on the rows that changed.
+
+    The difference is the share of rows that changed times their balance. The interval joins the exact
+    bounds of the two, so it leaves out 0 just when the balance's interval does, and the test rejects.
+    """
+    (cells,) = (old != new).nonzero()
+    changed, gained = (
+        hit_shares(old != new, mass, groups, size),
+        hit_shares(new[cells], mass[cells], groups[cells], size),
+    )
+    rate, share = changed.value, np.nan_to_num(gained.value, nan=0.5)
+    trials = np.where(rate > 0, gained.trials(level), 0)
+    least, most = clopper_pearson(rate, changed.trials(level), level)
+    balance = 2 * share - 1
+    low, high = (2 * bound - 1 for bound in clopper_pearson(share, trials, level))
+    below = np.hypot(rate * (balance - low), low * (np.where(low > 0, least, most) - rate))
+    above = np.hypot(rate * (high - balance), high * (np.where(high < 0, least, most) - rate))
+    p = np.minimum(2 * chance_of_at_least(np.maximum(share, 1 - share), trials, 0.5), 1)
+    return rate * balance - below, rate * balance + above, p
+
+
+def _from_draws(change: Floats, draws: list[Floats], drawn: Resamples, level: float) -> Test:
+    """A t test on the draws' spread, which gives finer p-values than counting draws would."""
+    with np.errstate(invalid="ignore", over="ignore"):
+        changes = draws[1] - draws[0]
+        # The imagined rows pull the difference towards 0, as they do its spread.
+        centre = np.clip(changes.mean(0), np.minimum(change, 0), np.maximum(change, 0))
+        error = changes.std(0, ddof=1) * (1 + 2 / drawn.freedom) ** 0.5
+    low, high, p = _student(centre, error, min(drawn.freedom, drawn.draws - 1), level)
+    # That pull is caution about a difference from 0, and no reason to doubt a larger one.
+    return low + np.minimum(change - centre, 0), high + np.maximum(change - centre, 0), p
+
+
+def _student(
+    centre: Floats | float, error: Floats | float, degrees: float, level: float, slack: float = 0
+) -> Test:
+    from scipy.special import stdtr
+
+    reach = critical(level, degrees) * error + slack
+    p = 2 * stdtr(degrees, -divide(np.maximum(np.abs(centre) - slack, 0), error))
+    return centre - reach, centre + reach, p

@@ -1,0 +1,170 @@
+"""The resampler: confusion tables drawn from the cells, so that the cost does not grow with the rows.
+
+Each cell's weight is drawn from a gamma distribution with that cell's Σw as mean and Σw² as variance,
+which is the Bayesian bootstrap of its rows. With clusters, one draw scales all the cells of a cluster.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+from weakref import WeakKeyDictionary, ref
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
+from fourfold.inference.design import clusters, freedom, kish, squares
+from fourfold.inference.shares import class_flags, class_members
+from fourfold.tally.decisions import ClassTable, Counts, Decisions, LabelSets, Scale
+from fourfold.tally.mass import Mass
+
+Model = Decisions | LabelSets
+DRAWS_OF_TWO_CLASSES, MOST_DRAWS, FEWEST_DRAWS = 2000, 1000, 64
+# Large tables get fewer draws, so that about this many numbers are drawn, in batches of this size.
+BUDGET = 1 << 21
+# More clusters than this are dealt at random into this many, which are as independent.
+MOST_CLUSTERS = 1000
+_DRAWN: WeakKeyDictionary[Model, dict[Any, "Resamples"]] = WeakKeyDictionary()
+
+
+@dataclass(frozen=True, eq=False)
+class Resamples:
+    tables: list[ClassTable]
+    """For each model, its table under the same draws, which lie on the first axis."""
+    rows: Floats
+    """The effective number of rows of each actual class."""
+    row_weight: Floats
+    """The weight of a typical row of each class."""
+    freedom: float
+    seed: int
+    _padded: dict[bytes, list[ClassTable]] = field(default_factory=dict)
+
+    @property
+    def draws(self) -> int:
+        return len(self.tables[0].correct)
+
+    @cached_property
+    def classes(self) -> Ints:
+        """The classes that occur, or both of two. Imagined rows must not add a class to an average."""
+        return np.flatnonzero((self.rows > 0) | (len(self.rows) == 2))
+
+    def padded(self, imagined: float | Floats) -> list[ClassTable]:
+        """The tables with this many imagined right rows, and as many wrong ones, in each class.
+
+        They give an empty cell a chance. A row that the first model gets right, the second gets wrong.
+        """
+        shape = np.broadcast_to(imagined, self.rows.shape)[self.classes]
+        if shape.tobytes() not in self._padded:
+            random = np.random.default_rng([self.seed, 1])
+            drawn = random.standard_gamma(shape, (2, self.draws, len(shape))) * self.row_weight[self.classes]
+            self._padded[shape.tobytes()] = [
+                _added(table, self._imagined(table, np.hstack([right, wrong])))
+                for table, (right, wrong) in zip(self.tables, [drawn, drawn[::-1]], strict=False)
+            ]
+        return self._padded[shape.tobytes()]
+
+    def _imagined(self, like: ClassTable, weight: Floats) -> ClassTable:
+        own = self.classes
+        mistaken = np.roll(own, 1) if len(own) > 1 else (own + 1) % len(self.rows)
+        positions = None if like.scale is None else like.scale.positions
+        if positions is not None and len(own) > 2:
+            # On a scale, the likely mistake is a neighbour.
+            order = np.argsort(positions[own])
+            mistaken[order] = own[np.append(order[1:], order[-2])]
+        nothing = np.zeros(2 * len(own), int)
+        cells = Decisions(
+            np.tile(own, 2), np.append(own, mistaken), Mass(nothing, nothing), like.chosen, positions
+        )
+        return cells.table_under(weight)
+
+
+def resamples(models: Sequence[Model], seed: int, label: int | None = None) -> Resamples:
+    """Draws of one model, or of two on the same cells. With `label`, of that class (1) against the rest."""
+    known = _DRAWN.setdefault(models[-1], {})
+    key = (seed, label, *map(ref, models[:-1]))
+    if key not in known:
+        if label is not None:
+            models = [_one_against_the_rest(model, label) for model in models]
+        known[key] = _draw(models, seed)
+    return known[key]
+
+
+def _one_against_the_rest(model: Model, label: int) -> Decisions:
+    actual, predicted = (flags.view(np.int8) for flags in class_flags(model, label))
+    return Decisions(actual, predicted, model.mass, np.ones(2, bool), np.arange(2.0))
+
+
+def _draw(models: Sequence[Model], seed: int) -> Resamples:
+    random = np.random.default_rng([seed, 0])
+    models = _merged(models, models[0].mass)
+    first, mass = models[0], models[0].mass
+    support, square = (first.table_under(part).counts.support for part in (mass.weight, squares(mass)))
+    row_weight = np.where(
+        support > 0, divide(square, support), divide(squares(mass).sum(), mass.weight.sum())
+    )
+    degrees = freedom(mass)
+    if mass.cluster is not None:
+        codes, sizes = clusters(mass)
+        marks = sum_by(codes, _marks(models, random) * mass.weight, len(sizes))
+        dealt = random.permutation(len(sizes))[np.argsort(np.argsort(marks))] % MOST_CLUSTERS
+        models = _merged(models, replace(mass, cluster=dealt[codes]))
+        mass = models[0].mass
+        assert mass.cluster is not None
+        units, shape, scale = mass.cluster, np.ones(min(len(sizes), MOST_CLUSTERS)), mass.weight
+    else:
+        shape = kish(mass.weight, squares(mass))
+        scale = np.where(shape > 0, divide(mass.weight, shape), 0)
+        in_order = isinstance(first, Decisions)
+        order = np.arange(len(shape)) if in_order else np.lexsort([mass.weight, _marks(models, random)])
+        units, shape = np.argsort(order), shape[order]
+    size = max(len(units), len(support), *(len(part.cell) for part in class_members(models[0])))
+    batch = max(BUDGET // size, 1)
+    two_classes = len(support) == 2 and isinstance(first, Decisions)
+    draws = DRAWS_OF_TWO_CLASSES if two_classes else min(max(batch, FEWEST_DRAWS), MOST_DRAWS)
+    batches = []
+    for start in range(0, draws, batch):
+        weight = random.standard_gamma(shape, (min(batch, draws - start), len(shape)))[:, units] * scale
+        batches.append([model.table_under(weight) for model in models])
+    tables = [_stacked(parts) for parts in zip(*batches, strict=True)]
+    return Resamples(tables, kish(support, square), row_weight, degrees, seed)
+
+
+def _merged(models: Sequence[Model], mass: Mass) -> list[Model]:
+    single = [model for model in models if isinstance(model, Decisions)]
+    if not single:
+        return [replace(model, mass=mass) for model in models]
+    (actual, *answers), mass = mass.merged([single[0].actual, *(model.predicted for model in single)])
+    return [
+        replace(model, actual=actual, predicted=predicted, mass=mass)
+        for model, predicted in zip(single, answers, strict=True)
+    ]
+
+
+def _marks(models: Sequence[Model], random: np.random.Generator) -> Floats:
+    """A number that only a cell's content decides. Drawing in its order makes the rows' order irrelevant."""
+    marks = np.ones(len(models[0].mass.n))
+    for model in models:
+        for part in class_members(model):
+            marks += sum_by(part.cell, random.random(len(model.chosen))[part.label], len(marks))
+    return marks**2
+
+
+def _stacked(tables: Sequence[ClassTable]) -> ClassTable:
+    return (
+        tables[0]
+        if len(tables) == 1
+        else _like(tables[0], [*map(np.concatenate, zip(*map(_sums, tables), strict=True))])
+    )
+
+
+def _added(left: ClassTable, right: ClassTable) -> ClassTable:
+    return _like(left, [*map(np.add, _sums(left), _sums(right))])
+
+
+def _sums(table: ClassTable) -> list[Array]:
+    return [*table.counts.parts, table.correct, table.incorrect, *(table.scale[1:] if table.scale else ())]
+
+
+def _like(table: ClassTable, sums: list[Array]) -> ClassTable:
+    scale = table.scale and Scale(table.scale.positions, *sums[6:])
+    return replace(table, counts=Counts(*sums[:4]), correct=sums[4], incorrect=sums[5], scale=scale)

@@ -1,0 +1,196 @@
+"""Proportions for many classes or slices at once, each with the number of trials that it is worth.
+
+Weights and clusters change only that number, so one binomial interval or test serves every design.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Flags, Floats, Ints, divide, sum_by
+from fourfold.inference.binomial import clopper_pearson, critical, wilson
+from fourfold.inference.design import clusters, kish
+from fourfold.inference.settings import Intervals, Settings
+from fourfold.measures.binary import jaccard, recall
+from fourfold.measures.registry import Basis, Metric, Ratio
+from fourfold.tally.counting import number_groups
+from fourfold.tally.decisions import Counts, Decisions, LabelSets, Members
+from fourfold.tally.mass import Mass
+
+RatioOf = Callable[[Counts], Ratio]
+TP, FP, FN, TN = range(4)
+
+
+def ratio_of(metric: Metric) -> RatioOf | None:
+    """The proportion of one class's counts that the metric is, or for F1 rises with."""
+    if metric.interval == "jaccard":
+        return jaccard
+    return metric.ratio if metric.basis is Basis.COUNTS else None
+
+
+@dataclass(frozen=True, eq=False)
+class Shares:
+    ratio: RatioOf
+    counts: Counts
+    squares: Counts | None = None
+    """Σw² in place of Σw, under sampling weights."""
+    moments: Floats | None = None
+    """Over the clusters, the sums of part², part × whole and whole²."""
+
+    @property
+    def value(self) -> Floats:
+        return np.clip(divide(*self.ratio(self.counts)), 0, 1)
+
+    def trials(self, level: float) -> Floats:
+        """How many independent rows of equal weight would pin each share down as well."""
+        share, whole = self.value, np.asarray(self.ratio(self.counts).whole, np.float64)
+        independent = whole if self.squares is None else divide(whole, self._row_weight(self.squares))
+        if self.moments is None:
+            return independent
+        parts, products, wholes = self.moments
+        # However alike the rows of a cluster are, each cluster is worth a trial.
+        fewest = np.minimum(kish(whole, wholes), independent)
+        freedom = np.maximum(fewest - 1, 1e-2)
+        scatter = np.maximum(parts - 2 * share * products + share**2 * wholes, 0) * (1 + 1 / freedom)
+        # A share near 0 or 1 says little about how alike they are, so it leans towards that worst case.
+        lean = divide(0.25, independent)
+        measured = divide(share * (1 - share) + lean, divide(scatter, whole**2) + divide(lean, fewest))
+        widened = np.minimum(measured, independent) * (critical(level) / critical(level, freedom)) ** 2
+        return np.maximum(widened, fewest)
+
+    def _row_weight(self, squares: Counts) -> Floats:
+        """Σw² / Σw among the hits and among the rest, each counted as it bears on the variance."""
+        c, s, share = self.counts, squares, self.value
+        # One more typical row of its actual class speaks for a cell that holds few rows or none.
+        overall = divide(s.total, c.total)
+        positive = np.where(c.support > 0, divide(s.support, c.support), overall)
+        negative = np.where(c.fp + c.tn > 0, divide(s.fp + s.tn, c.fp + c.tn), overall)
+        typical = Counts(positive, negative, positive, negative)
+        weight = self.ratio(combine(np.add, c, typical))
+        square = self.ratio(combine(lambda part, row: part + row**2, s, typical))
+        of_rest = divide(square.whole - square.part, weight.whole - weight.part)
+        return (1 - share) * divide(square.part, weight.part) + share * of_rest
+
+    def intervals(self, settings: Settings, metric: Metric | None = None) -> Intervals:
+        share, trials = self.value, self.trials(settings.level)
+        if settings.interval == "classic":
+            (low, high), method = clopper_pearson(share, trials, settings.level), "clopper-pearson"
+        else:
+            (low, high), method = wilson(share, trials, critical(settings.level)), "wilson"
+        if metric and metric.interval == "jaccard":
+            return Intervals(2 * low / (1 + low), 2 * high / (1 + high), f"{method}-jaccard")
+        return Intervals(low, high, method)
+
+
+def no_intervals(size: int, reason: str) -> Intervals:
+    return Intervals(np.full(size, np.nan), np.full(size, np.nan), None, reason)
+
+
+def combine(how: Callable[[Array, Array], Array], left: Counts, right: Counts) -> Counts:
+    return Counts(*map(how, left.parts, right.parts))
+
+
+def cluster_moments(ratio: RatioOf, counts: Counts) -> Floats:
+    part, whole = ratio(counts.as_floats())
+    return np.array([part * part, part * whole, whole * whole])
+
+
+def count_kinds(kinds: Ints, groups: Ints, size: int, weight: Array) -> Counts:
+    """Each group's counts, from each cell's kind: TP, FP, FN or TN."""
+    return Counts(*sum_by(groups.astype(np.intp) * 4 + kinds, weight, size * 4).reshape(size, 4).T)
+
+
+def kinds_of(actual: Flags, predicted: Flags) -> Ints:
+    return np.asarray(2 * (~predicted).view(np.int8) + (~actual).view(np.int8))
+
+
+def kinds_of_hits(hit: Flags) -> Ints:
+    """Kinds whose recall is the share of hits."""
+    return np.asarray(FN * (~hit).view(np.int8))
+
+
+def class_members(decisions: Decisions | LabelSets) -> tuple[Members, Members, Members]:
+    """The hits, false alarms and misses of every class."""
+    if isinstance(decisions, LabelSets):
+        return decisions.hits, decisions.false_alarms, decisions.misses
+    right, wrong = np.flatnonzero(decisions.right), np.flatnonzero(~decisions.right)
+    actual, predicted = decisions.actual, decisions.predicted
+    return Members(right, actual[right]), Members(wrong, predicted[wrong]), Members(wrong, actual[wrong])
+
+
+def class_flags(decisions: Decisions | LabelSets, label: int) -> tuple[Flags, Flags]:
+    """For each cell, whether it is of the class, and whether it was predicted to be."""
+    if isinstance(decisions, Decisions):
+        return decisions.actual == label, decisions.predicted == label
+    hit, false_alarm, miss = flags = np.zeros((3, len(decisions.mass.n)), bool)
+    for row, members in zip(flags, class_members(decisions), strict=True):
+        row[members.cell[members.label == label]] = True
+    return hit | miss, hit | false_alarm
+
+
+class _Meetings(NamedTuple):
+    """The pairs of a group and a cluster that occur, and their counts."""
+
+    group: Ints
+    cluster: Ints
+    counts: Counts
+
+    @classmethod
+    def of(cls, kinds: Ints, groups: Ints, codes: Ints, weight: Array) -> "_Meetings":
+        if not len(groups):
+            return cls(groups, codes, count_kinds(kinds, groups, 0, weight))
+        pairs, (group, cluster) = number_groups([groups, codes])
+        return cls(group, cluster, count_kinds(kinds, pairs, len(group), weight))
+
+    def moments(self, ratio: RatioOf, size: int, met: Counts, unmet: Counts) -> Floats:
+        """Each group's moments, given what a cluster counts for a group that it meets, and for the others."""
+        usual = cluster_moments(ratio, unmet)
+        changes = sum_by(self.group, cluster_moments(ratio, met) - usual[:, self.cluster], size)
+        return np.asarray(np.maximum(usual.sum(1, keepdims=True) + changes, 0))
+
+
+def group_shares(
+    ratio: RatioOf, kinds: Ints, groups: Ints, size: int, mass: Mass, *, of_others: bool = False
+) -> Shares:
+    """The share within each group, or among all the rows outside it."""
+
+    def counted(weight: Array) -> Counts:
+        counts = count_kinds(kinds, groups, size, weight)
+        return Counts(*(part.sum() - part for part in counts.parts)) if of_others else counts
+
+    moments = None
+    if mass.cluster is not None:
+        codes, sizes = clusters(mass)
+        met = _Meetings.of(kinds, groups, codes, mass.weight)
+        if of_others:
+            whole = count_kinds(kinds, codes, len(sizes), mass.weight)
+            moments = met.moments(ratio, size, combine(np.subtract, whole[met.cluster], met.counts), whole)
+        else:
+            moments = sum_by(met.group, cluster_moments(ratio, met.counts), size)
+    return Shares(ratio, counted(mass.weight), None if mass.square is None else counted(mass.square), moments)
+
+
+def hit_shares(hit: Flags, mass: Mass, groups: Ints | None = None, size: int = 1) -> Shares:
+    groups = np.zeros(len(hit), np.int8) if groups is None else groups
+    return group_shares(recall, kinds_of_hits(hit), groups, size, mass)
+
+
+def class_shares(ratio: RatioOf, decisions: Decisions | LabelSets) -> Shares:
+    counts, size = decisions.table.counts, len(decisions.chosen)
+    if decisions.mass.square is None and decisions.mass.cluster is None:
+        return Shares(ratio, counts)
+    decisions = decisions.merged if isinstance(decisions, Decisions) else decisions
+    mass, moments = decisions.mass, None
+    if mass.cluster is not None:
+        members = class_members(decisions)
+        cell, label = (np.concatenate(side) for side in zip(*members, strict=True))
+        kinds = np.repeat([TP, FP, FN], [len(part.cell) for part in members])
+        codes, sizes = clusters(mass)
+        met = _Meetings.of(kinds, label, codes[cell], mass.weight[cell])
+        completed = replace(met.counts, tn=sizes[met.cluster] - met.counts.total)
+        moments = met.moments(ratio, size, completed, Counts(0 * sizes, 0 * sizes, 0 * sizes, sizes))
+    return Shares(
+        ratio, counts, None if mass.square is None else decisions.table_under(mass.square).counts, moments
+    )

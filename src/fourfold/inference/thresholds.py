@@ -1,0 +1,154 @@
+"""Intervals at every threshold, and the thresholds at which floors hold despite the search among them."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Flags, Floats, Ints, run_starts, sum_by
+from fourfold.base.errors import InputError
+from fourfold.base.text import listing
+from fourfold.inference.binomial import chance_of_at_least
+from fourfold.inference.design import clusters, why_no_interval, why_unsound
+from fourfold.inference.settings import Intervals, Settings
+from fourfold.inference.shares import Shares, cluster_moments, count_kinds, no_intervals, ratio_of
+from fourfold.measures.binary import recall
+from fourfold.measures.registry import METRICS, Basis, Metric
+from fourfold.tally.decisions import Counts
+from fourfold.tally.scores import Scores, ScoreTable
+
+# These only rise or only fall with the threshold, so the search among thresholds is a single test.
+MONOTONE = frozenset({"recall", "fnr", "specificity", "fpr", "predicted_rate", "prevalence"})
+# Of the risk that is left, each start of a walk takes this share.
+RISK_TAKEN = 0.35
+
+
+class Floor(NamedTuple):
+    metric: Metric
+    at_least: bool
+    limit: float
+
+
+def can_be_bounded(metric: Metric) -> bool:
+    return ratio_of(metric) is not None or (metric.basis is Basis.TABLE and metric.ratio is not None)
+
+
+def sweep_intervals(metric: Metric, scores: Scores, settings: Settings) -> Intervals:
+    """The interval at each row of `scores.table`, each holding on its own."""
+    reason = (
+        why_no_interval(scores.mass, settings) if can_be_bounded(metric) else "it is not a proportion or F1"
+    )
+    if reason:
+        return no_intervals(len(scores.table.score), reason)
+    return _swept(metric, scores).intervals(settings, metric)
+
+
+def certified(scores: Scores, floors: Sequence[Floor], confidence: float) -> Flags:
+    """The rows of `scores.table` that meet the floors. With this confidence, every one of them truly does."""
+    for floor in floors:
+        if not can_be_bounded(floor.metric):
+            supported = listing([name for name, metric in METRICS.items() if can_be_bounded(metric)], most=20)
+            raise InputError(f"--confidence cannot vouch for {floor.metric.name}. It supports {supported}.")
+    if reason := why_unsound(scores.mass):
+        raise InputError(f"--confidence cannot vouch for any threshold: {reason}.")
+    passed = np.ones(len(scores.table.score), bool)
+    for floor in floors:
+        passed &= _meeting(floor, scores, (1 - confidence) / len(floors))
+    return passed
+
+
+def _meeting(floor: Floor, scores: Scores, risk: float) -> Flags:
+    metric, limit = floor.metric, min(max(floor.limit, 0), 1)
+    shares = _swept(metric, scores)
+    share, trials = shares.value, shares.trials(max(1 - 2 * risk, 0.5))
+    if metric.interval == "jaccard":
+        limit = limit / (2 - limit)
+    if not floor.at_least:
+        share, limit = 1 - share, 1 - limit
+    if limit == 0:
+        return ~np.isnan(share) & (floor.at_least or floor.limit >= 1)
+    p, hopeful = np.ones(len(share)), share > limit
+    p[hopeful] = chance_of_at_least(share[hopeful], trials[hopeful], limit)
+    counts = scores.table.counts
+    if metric.name in MONOTONE:
+        return p <= risk
+    if metric.name == "precision" and floor.at_least:
+        return _walk_from_the_end(p, counts.predicted, float(counts.tp[-1]), limit, risk)
+    if metric.name == "npv" and floor.at_least:
+        cleared = (counts.tn + counts.fn)[::-1]
+        return _walk_from_the_end(p[::-1], cleared, float(counts.fp[-1]), limit, risk)[::-1]
+    # The others peak about where as many rows are flagged as are positive, and can fail on either side.
+    starts = np.searchsorted(counts.predicted[:-1], counts.tp[-1] * np.array([0.25, 0.5, 1, 2, 4]))
+    risks = risk / 2 * np.array([0.05, 0.2, 0.5, 0.2, 0.05])
+    return _walk(p, starts, risks) | _walk(p[::-1], len(p) - 1 - starts[::-1], risks[::-1])[::-1]
+
+
+def _walk_from_the_end(p: Floats, flagged: Array, wanted: float, limit: float, risk: float) -> Flags:
+    """For a share that is best among the first rows, where it is also least certain."""
+    # No threshold can flag more than this and meet the limit. Starts lie at halvings of it.
+    reach = min(wanted / limit, float(flagged[-1]))
+    row = float(flagged[-1]) / max(len(p), 1)
+    fewest = np.log(risk * RISK_TAKEN) / np.log(min(limit, 1 - 1e-12)) * min(row, 1)
+    halvings = np.arange(int(np.clip(np.log2(max(0.4 * reach / fewest, 1)), 0, 12)) + 1)
+    sizes = np.append(0.8 * reach, np.maximum(0.4 * reach / 2.0**halvings, fewest))
+    risks = np.append(0.05, RISK_TAKEN * (1 - RISK_TAKEN) ** halvings)
+    order = np.argsort(sizes)
+    return _walk(p, np.searchsorted(flagged[:-1], sizes[order]), risk * risks[order] / risks.sum())
+
+
+def _walk(p: Floats, starts: Ints, risks: Floats) -> Flags:
+    """Fixed-sequence testing with fallback: pass rows from each start on, until one fails.
+
+    A walk that reaches the next start hands its risk on, so a clear run is tested at the whole risk.
+    """
+    passed, carried = np.zeros(len(p), bool), 0.0
+    for start, stop, risk in zip(starts, [*starts[1:], len(p)], risks, strict=True):
+        carried += risk
+        passed[start:stop] = np.logical_and.accumulate(p[start:stop] <= carried)
+        if not passed[start:stop].all():
+            carried = 0.0
+    return passed
+
+
+def _swept(metric: Metric, scores: Scores) -> Shares:
+    table, mass, ratio = scores.table, scores.mass, ratio_of(metric) or recall
+
+    def arranged(c: Counts) -> Counts:
+        """Accuracy and the error rate are the recall of a table of right and wrong rows."""
+        if metric.basis is Basis.COUNTS:
+            return c
+        hits, others = (c.tp + c.tn, c.fp + c.fn)[:: 1 if metric.better == "higher" else -1]
+        return Counts(hits, 0 * hits, others, 0 * hits)
+
+    if mass.square is None and mass.cluster is None:
+        return Shares(ratio, arranged(table.counts))
+    size, squares, moments = len(table.score), None, None
+    (cells,) = mass.weight.nonzero()
+    rows = size - 1 - np.searchsorted(table.score[::-1], scores.score[cells])
+    kinds = (~scores.positive[cells]).view(np.int8)
+    if mass.square is not None:
+        at_row = count_kinds(kinds, rows, size, mass.square[cells])
+        squares = arranged(ScoreTable(table.score, at_row.tp, at_row.fp).counts)
+    if mass.cluster is not None:
+        before, after, untouched = _cluster_counts(clusters(mass)[0][cells], rows, kinds, mass.weight[cells])
+        old, new, start = (cluster_moments(ratio, arranged(c)) for c in (before, after, untouched))
+        moments = np.maximum(start.sum(1, keepdims=True) + np.cumsum(sum_by(rows, new - old, size), 1), 0)
+    return Shares(ratio, arranged(table.counts), squares, moments)
+
+
+def _cluster_counts(codes: Ints, rows: Ints, kinds: Ints, weight: Array) -> tuple[Counts, Counts, Counts]:
+    """The counts of each cell's cluster just before and after the cell is flagged; and before any is."""
+    order = np.lexsort([rows, codes])
+    starts = run_starts(codes[order])
+    lengths = np.diff(starts, append=len(order))
+    own = np.array([weight * (kinds == 0), weight * (kinds == 1)], np.float64)
+    totals = np.add.reduceat(own[:, order], starts, axis=1)
+    flagged, whole = np.empty_like(own), np.empty_like(own)
+    flagged[:, order] = np.cumsum(own[:, order], 1) - np.repeat(np.cumsum(totals, 1) - totals, lengths, 1)
+    whole[:, order] = np.repeat(totals, lengths, 1)
+    before = flagged - own
+    return (
+        Counts(*before, *(whole - before)),
+        Counts(*flagged, *(whole - flagged)),
+        Counts(*(0 * totals), *totals),
+    )
