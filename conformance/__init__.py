@@ -1,0 +1,1 @@
+"""Runs the installed scikit-learn's own tests against fourfold.metrics."""
