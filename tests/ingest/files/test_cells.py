@@ -46,6 +46,18 @@ def test_other_text_is_refused_with_its_line(column, cell):
         numbers(column(*["0.5"] * 1500, cell, "0.5"))
 
 
+def test_a_wide_table_is_read_by_the_same_rules(saved):
+    rows = ["score\tshare", "-0.5\t12,5%", "NaN\t-3%", "inf\tNA", "\t1"]
+    text = "".join(row + "\tx" * 100 + "\n" for row in rows)
+    table = saved(text)
+    assert (numbers(table), numbers(table, "share")) == (
+        [-0.5, None, math.inf, None],
+        [0.125, -0.03, None, 1],
+    )
+    with pytest.raises(InputError, match='line 1,006: column "score" holds "high"'):
+        numbers(saved(text + ("1" + "\t1" * 101 + "\n") * 1000 + "high" + "\t1" * 101))
+
+
 def test_words_given_with_na_are_missing(column):
     assert numbers(column("1", "-999", " ? ", na=("-999", "?"))) == [1, None, None]
 

@@ -39,8 +39,8 @@ def test_the_table_is_found_among_what_surrounds_it(saved, text, notes):
 
 @pytest.mark.parametrize(
     ("line", "notes"),
-    [(",,", []), ('"","",""', []), (" \t", []), ("\r", []), (HEADER[:-1], ["repeated-header"])]
-    + [("\ufeff" + HEADER[:-1], ["repeated-header"])],
+    [(blank, []) for blank in (",,", '"","",""', " \t", "\r")]
+    + [(mark + HEADER[:-1], ["repeated-header"]) for mark in ("", "\ufeff")],
 )
 def test_a_row_that_is_not_data_is_left_out_however_deep_it_lies(saved, line, notes):
     table = saved(HEADER + MANY + line + "\n" + MANY)
@@ -123,6 +123,12 @@ def test_one_label_a_line(saved, text, header, expected):
 def test_columns_without_a_header_are_named_by_position(saved):
     table = saved("# run 7\n1;0,5\n0;0,25\n", header=False)
     assert (table.columns, numbers(table, "#2")) == (["#1", "#2"], [0.5, 0.25])
+
+
+@pytest.mark.parametrize("text", ["true\nfalse\ntrue\n", "cat,0.25\ndog,0.5\ncat,0.75\n"])
+def test_a_first_row_that_looks_like_data_gets_a_note(saved, text):
+    assert codes(saved(text)) == ["header-like-data"]
+    assert codes(saved(text, header=False)) == []
 
 
 def test_a_given_separator_overrides_the_guess(saved):

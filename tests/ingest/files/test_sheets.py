@@ -5,7 +5,7 @@ import openpyxl
 import pytest
 
 from fourfold.base.errors import InputError
-from fourfold.ingest.files import sheets
+from fourfold.ingest.files import workbook_size
 from tests.ingest.files.helpers import codes, labels, numbers, table_of
 
 
@@ -82,6 +82,12 @@ def test_an_opendocument_sheet_is_read(tmp_path):
     assert numbers(table_of(path, header=False), "#1") == [0.123456789012] * 2
 
 
+def test_an_opendocument_sheet_past_the_limit_is_refused(tmp_path):
+    path = ods(tmp_path / "preds.ods", ods_row(1) + ods_row(None, 999_998) + ods_row(1, columns=16_000))
+    with pytest.raises(InputError, match="spans 16,000,000,000 cells"):
+        table_of(path)
+
+
 def test_workbooks_past_the_limits_are_refused(workbook, monkeypatch):
     path = workbook(Data=[["actual"], ["a"]])
     book = openpyxl.load_workbook(path)
@@ -89,7 +95,7 @@ def test_workbooks_past_the_limits_are_refused(workbook, monkeypatch):
     book.save(path)
     with pytest.raises(InputError, match="spans 17,179,869,184 cells"):
         table_of(path)
-    monkeypatch.setattr(sheets, "MOST_WORKBOOK_BYTES", path.stat().st_size + 1)
+    monkeypatch.setattr(workbook_size, "MOST_WORKBOOK_BYTES", path.stat().st_size + 1)
     with pytest.raises(InputError, match="unpacked"):
         table_of(path)
 

@@ -8,6 +8,9 @@ from fourfold.ingest.files.sql import literal, literals
 
 MISSING_NUMBERS = ("", "na", "nan", "-nan", "+nan", "null", "none", "n/a", "#n/a", "<na>")
 SPACES = " \t\r\n\u00a0\u202f\u2009"
+# DuckDB takes 10 ms to plan a tolerant reading, too long for a column per class that shows no need of it.
+WIDE_TABLE = 100
+PLAIN = re.compile(r" *[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)? *")
 
 # These patterns serve Python and DuckDB alike.
 _LEAD = "[-+]?[1-9][0-9]{0,2}"
@@ -27,38 +30,60 @@ def is_missing_number(text: str) -> bool:
 
 @dataclass(frozen=True)
 class NumberStyle:
-    """What a column's first values prove about 1,234 and 1.234."""
+    """How a column's first values are spelled, and so what 1,234 and 1.234 mean in it."""
 
-    decimal_comma: bool = False
-    comma_groups: bool = False
-    point_groups: bool = False
+    decimal_comma: bool
+    comma_groups: bool
+    point_groups: bool
+    percents: bool
+    # Whether spellings that need the patterns are looked for at all.
+    tolerant: bool
 
     @classmethod
-    def of(cls, values: Iterable[object]) -> "NumberStyle":
-        texts = {text.strip(SPACES + "%") for text in values if isinstance(text, str)}
-        texts = {text for text in texts if "," in text or text.count(".") > 1}
+    def of(cls, values: Iterable[object], table_width: int) -> "NumberStyle":
+        cells = {value for value in values if isinstance(value, str)}
+        unusual = {cell for cell in cells if not PLAIN.fullmatch(cell) and not is_missing_number(cell)}
+        texts = {cell.strip(SPACES + "%") for cell in unusual}
 
         def seen(pattern: str) -> bool:
             return any(re.fullmatch(pattern, text) and not re.fullmatch(ONE_COMMA, text) for text in texts)
 
-        return cls(seen(DECIMAL_COMMA) or seen(POINT_GROUPS), seen(COMMA_GROUPS), seen(POINT_GROUPS))
+        return cls(
+            decimal_comma=seen(DECIMAL_COMMA) or seen(POINT_GROUPS),
+            comma_groups=seen(COMMA_GROUPS),
+            point_groups=seen(POINT_GROUPS),
+            percents=any(cell.endswith("%") for cell in unusual),
+            tolerant=bool(unusual) or table_width <= WIDE_TABLE,
+        )
 
 
 def number_from_text(cell: str, style: NumberStyle, na: Sequence[str], otherwise: str) -> str:
     """A DOUBLE, NULL where the cell is missing, or `otherwise`. Only unusual cells reach the patterns."""
-    plain = f"try_cast({cell} AS DOUBLE)"
-    if style.decimal_comma:
-        plain = f"CASE WHEN NOT contains({cell}, '.') THEN try_cast(replace({cell}, ',', '.') AS DOUBLE) END"
+    if style.tolerant:
+        text = f"replace(trim({cell}, {literal(SPACES)}), '−', '-')"
+        otherwise = (
+            f"coalesce(list_transform([{text}], lambda t: {_spelled_number('t', style)})[1], {otherwise})"
+        )
+        quick = _usual_number(cell, style)
+    else:
+        quick = f"nullif(try_cast({cell} AS DOUBLE), 'nan')"
+    filled = f"lower(trim({cell})) NOT IN ({literals(MISSING_NUMBERS)})"
+    number = f"coalesce({quick}, CASE WHEN {filled} THEN {otherwise} END)"
+    return f"CASE WHEN trim({cell}) NOT IN ({literals(na)}) THEN {number} END" if na else number
+
+
+def _usual_number(cell: str, style: NumberStyle) -> str:
+    """The quick reading of a cell that is spelled like the first ones, else NULL."""
     if style.decimal_comma and style.comma_groups:
-        plain = "NULL"
-    # A cell that begins with a digit cannot be NaN, which spares most rows a second cast to test for it.
-    begins = (f"WHEN {cell} >= '{sign}0' AND {cell} < '{sign}:' THEN {plain}" for sign in ("", "-"))
-    quick = f"CASE {' '.join(begins)} END"
-    trimmed = f"trim({cell}, {literal(SPACES)})"
-    missing = f"{cell} IS NULL OR lower({trimmed}) IN ({literals(MISSING_NUMBERS)})"
-    careful = f"list_transform([replace({trimmed}, '−', '-')], lambda t: {_spelled_number('t', style)})[1]"
-    number = f"coalesce({quick}, CASE WHEN {missing} THEN NULL ELSE coalesce({careful}, {otherwise}) END)"
-    return f"CASE WHEN {trimmed} IN ({literals(na)}) THEN NULL ELSE {number} END" if na else number
+        return "NULL"
+    text = cell
+    if style.percents:
+        text = f"CASE WHEN ends_with({cell}, '%') THEN left({cell}, -1) || 'e-2' ELSE {cell} END"
+    if style.decimal_comma:
+        text = f"CASE WHEN NOT contains({cell}, '.') THEN replace({text}, ',', '.') END"
+    # A cell that begins with a digit cannot be NaN, which spares it a second cast to test for that.
+    begins = " OR ".join(f"({cell} >= '{sign}0' AND {cell} < '{sign}:')" for sign in ("", "-"))
+    return f"CASE WHEN {begins} THEN try_cast({text} AS DOUBLE) END"
 
 
 def _spelled_number(text: str, style: NumberStyle) -> str:
@@ -84,7 +109,8 @@ def _spelled_number(text: str, style: NumberStyle) -> str:
     )
     # Moving the point in the text makes 91% the very double that 0.91 is; dividing by 100 would not.
     exponent = f"CASE WHEN ends_with({text}, '%') THEN 'e-2' ELSE '' END"
-    return f"try_cast(CASE {cases} ELSE {body} END || {exponent} AS DOUBLE)"
+    plain = f"WHEN NOT contains(lower({body}), 'nan') THEN {body}"
+    return f"try_cast(CASE {cases} {plain} END || {exponent} AS DOUBLE)"
 
 
 def are_lists(values: Iterable[object]) -> bool:

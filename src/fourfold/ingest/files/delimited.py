@@ -28,6 +28,7 @@ def open_delimited(source: Source, options: ReadOptions, is_known: IsKnown, work
         part = copied_part(source, file.body.names, file.data(), workspace)
         part.notes += [*file.body.notes.values(), *file.spanning_notes()]
     part.notes += skipped_rows_note(source.name, "line", file.start.rows, file.start.header)
+    part.notes += file.body.header_notes()
     return part
 
 

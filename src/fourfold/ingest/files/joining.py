@@ -10,9 +10,7 @@ import duckdb
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote, quotes
-from fourfold.ingest.files.cells import SPACES
 from fourfold.ingest.files.options import SAMPLE_ROWS
-from fourfold.ingest.files.sql import literal
 from fourfold.ingest.files.table import Column, FileTable
 
 EXAMPLES = 3
@@ -149,6 +147,6 @@ class _Join(FileTable):
 
 def _key_sql(table: FileTable, id: str) -> str:
     """An id as text in which 7, "7" and 7.0 are alike but 007 is not."""
-    text = f"trim(CAST({table.id_column(id).sql} AS VARCHAR), {literal(SPACES)})"
+    text = f"trim(CAST({table.id_column(id).sql} AS VARCHAR))"
     whole = rf"regexp_replace({text}, '^(-?(0|[1-9][0-9]*))\.0+$', '\1')"
-    return f"nullif(nfc_normalize(CASE WHEN ends_with({text}, '0') THEN {whole} ELSE {text} END), '')"
+    return f"nullif(nfc_normalize(CASE WHEN contains({text}, '.0') THEN {whole} ELSE {text} END), '')"

@@ -223,6 +223,19 @@ class Body:
         # A lone word among numbers may be a model's wrong answer, but only "total" comes first in its row.
         return odd_cells > 1 or (odd_cells == 1 and texts[0] == words[0])
 
+    def header_notes(self) -> list[Note]:
+        """Warns where the file seems to have no header, since its first row would be lost unseen."""
+        rows = [row for row in self.head if row[1] != self.names or len(self.names) == 1]
+        for column, name in enumerate(self.names):
+            below = self._column(column, rows)
+            if name not in below and not (is_number(name) and _are_numbers(below)):
+                return []
+        message = (
+            f"{self.name}: {quote(', '.join(self.names))} was taken as the header but looks like data. "
+            "If it is, give --no-header."
+        )
+        return [Note("header-like-data", message)]
+
     @staticmethod
     def _column(column: int, rows: list[Row]) -> list[str]:
         return filled(cells[column] for _, cells in rows if column < len(cells))

@@ -1,11 +1,11 @@
 """Workbooks: xlsx, xls and ods."""
 
-import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
+from itertools import chain, islice
+from xml.parsers.expat import ExpatError
 
 import fastexcel
 import polars as pl
@@ -14,19 +14,16 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import printable, quote, quotes
 from fourfold.ingest.files.engine import Workspace, reason
-from fourfold.ingest.files.layout import HEADER_ROWS, Body, Header, filled, find_header, skipped_rows_note
-from fourfold.ingest.files.options import MOST_SHEET_CELLS, MOST_WORKBOOK_BYTES, IsKnown, ReadOptions
+from fourfold.ingest.files.layout import HEADER_ROWS, Body, filled, find_header, skipped_rows_note
+from fourfold.ingest.files.options import IsKnown, ReadOptions
 from fourfold.ingest.files.part import Part, Row, copied_part
 from fourfold.ingest.files.sources import Source
-
-# The address of an xlsx cell that holds something. Cells with only a format close themselves.
-FAR_COLUMN = re.compile(rb'c r="([A-Z]{1,3})[0-9]+"[^>/]*>')
-FAR_ROW = re.compile(rb'c r="[A-Z]{1,3}([0-9]{1,9})"[^>/]*>')
+from fourfold.ingest.files.workbook_size import check_size
 
 
 def open_workbook(source: Source, options: ReadOptions, is_known: IsKnown, workspace: Workspace) -> Part:
     with _reading(source):
-        _check_size(source)
+        check_size(source)
         # Given a path, fastexcel would trust its suffix.
         book = fastexcel.read_excel(source.path.read_bytes())
         sheet, notes = _choose_sheet(source.name, book, options.sheet, is_known)
@@ -44,10 +41,8 @@ def open_workbook(source: Source, options: ReadOptions, is_known: IsKnown, works
             head[next(i for i, row in enumerate(head) if filled(row[1])) :],
         )
     body = Body(source.name, "row", names, options.header, head)
-    part = copied_part(
-        source, names, body.rows(row for some in (head, rows) for row in some), workspace, "row"
-    )
-    part.notes += [*notes, *body.notes.values()]
+    part = copied_part(source, names, body.rows(chain(head, rows)), workspace, "row")
+    part.notes += [*notes, *body.notes.values(), *body.header_notes()]
     return part
 
 
@@ -56,7 +51,14 @@ def _reading(source: Source) -> Iterator[None]:
     try:
         yield
     except BaseException as error:
-        damage = (fastexcel.FastExcelError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError)
+        damage = (
+            fastexcel.FastExcelError,
+            zipfile.BadZipFile,
+            zlib.error,
+            EOFError,
+            RuntimeError,
+            ExpatError,
+        )
         # A panic in the Rust reader arrives as a class that cannot be imported.
         if not isinstance(error, damage) and type(error).__name__ != "PanicException":
             raise
@@ -64,42 +66,6 @@ def _reading(source: Source) -> Iterator[None]:
             f"{source.name} cannot be read as a workbook ({printable(reason(error))}). "
             "If it is a zip archive, unpack it; if it has a password or is damaged, save it again."
         ) from error
-
-
-def _check_size(source: Source) -> None:
-    """The reader holds a sheet's whole rectangle in memory, so one far cell could exhaust it."""
-    mend = "Save the table as CSV."
-    too_big = InputError(
-        f"{source.name} is over the limit of {MOST_WORKBOOK_BYTES // 10**6:,} MB unpacked. {mend}"
-    )
-    if source.path.stat().st_size > MOST_WORKBOOK_BYTES:
-        raise too_big
-    if source.start(2) != b"PK":
-        return
-    with zipfile.ZipFile(source.path) as archive:
-        if sum(member.file_size for member in archive.infolist()) > MOST_WORKBOOK_BYTES:
-            raise too_big
-        for member in archive.namelist():
-            if "worksheets/" in member and (cells := _sheet_cells(archive, member)) > MOST_SHEET_CELLS:
-                raise InputError(
-                    f"{source.name}: a sheet spans {cells:,} cells; the limit is {MOST_SHEET_CELLS:,}. "
-                    f"Delete stray cells far from the table, or save it as CSV."
-                )
-
-
-def _sheet_cells(archive: zipfile.ZipFile, member: str) -> int:
-    columns = rows = 0
-    with archive.open(member) as file:
-        text = b""
-        while more := file.read(1 << 22):
-            text = text[-100:] + more
-            columns = max([columns, *map(_column_number, set(FAR_COLUMN.findall(text)))])
-            rows = max([rows, *map(int, set(FAR_ROW.findall(text)))])
-    return columns * rows
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**power for power, letter in enumerate(reversed(letters)))
 
 
 def _choose_sheet(
@@ -121,7 +87,7 @@ def _choose_sheet(
         rows = (
             list(enumerate(map(list, pl.DataFrame(start).fill_null("").iter_rows()))) if start.width else []
         )
-        header: Header | None = find_header(rows, is_known)
+        header = find_header(rows, is_known)
         if header:
             merits[sheet] = (start.visible == "visible", header.known)
     if not merits:

@@ -126,6 +126,7 @@ def _unpack(
 ) -> Source:
     most = max(ALWAYS_UNPACKED_BYTES, MOST_PACKING_RATIO * source.path.stat().st_size)
     path = workspace.new_path()
+    failures: tuple[type[Exception], ...] = (EOFError, *damage)
     try:
         with file, path.open("wb") as copy:
             while block := file.read(BLOCK_BYTES):
@@ -135,7 +136,7 @@ def _unpack(
                         f"{source.name} unpacks to over {MOST_PACKING_RATIO} times its size, which is "
                         "the limit. If it is a real table, unpack it first."
                     )
-    except (EOFError, *damage) as error:
+    except failures as error:
         raise InputError(f"{source.name} cannot be unpacked: {printable(reason(error))}.") from error
     return replace(source, path=path)
 

@@ -125,7 +125,7 @@ class FileTable(ABC):
     def _number(self, column: Column, cell: str, otherwise: str) -> str:
         na = self.missing_words(column)
         if not NUMERIC.fullmatch(column.type.removesuffix("[]")):
-            style = cells.NumberStyle.of(self._head(column))
+            style = cells.NumberStyle.of(self._head(column), len(self.fields))
             return cells.number_from_text(f"CAST({cell} AS VARCHAR)", style, na, otherwise)
         number = f"CAST({cell} AS DOUBLE)"
         codes = [word for word in na if re.fullmatch(r"-?[0-9]+(\.[0-9]*)?", word)]
