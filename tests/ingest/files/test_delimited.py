@@ -81,7 +81,7 @@ def test_totals_are_found_in_a_table_of_two_full_columns(saved, total):
         ("cat,big,dog,", "line 1,203: the row has 4 cells"),
         ('cat,"dog,0.5', "line 1,203: a quoted cell .* --no-quotes"),
         ("caf\udce9,dog,0.5", "not UTF-8.* --encoding"),
-        ("x" * 2_100_000 + ",a,1", "line 1,203: the row is longer than the limit of 2 MB"),
+        ("x" * 2_100_000 + ",a,1", "line 1,203: a row is longer than the limit of 2 MB"),
     ],
     ids=["short", "long", "shifted", "quote", "bytes", "huge"],
 )
@@ -129,6 +129,20 @@ def test_columns_without_a_header_are_named_by_position(saved):
 def test_a_first_row_that_looks_like_data_gets_a_note(saved, text):
     assert codes(saved(text)) == ["header-like-data"]
     assert codes(saved(text, header=False)) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("#,x\n1,a\n", ["#", "x"]),
+        ("# x,y\n1,0\n", ["x", "y"]),
+        ("# run 1, fold 2\nx,y\n1,0\n", ["x", "y"]),
+        ("a,b,c\nactual,predicted,0\nx,y,1\n", ["actual", "predicted", "0"]),
+    ],
+)
+def test_an_unusual_header_costs_no_row(saved, text, columns):
+    table = saved(text)
+    assert (table.columns, table.count()) == (columns, 1)
 
 
 def test_a_given_separator_overrides_the_guess(saved):

@@ -63,7 +63,7 @@ def find_header(rows: Sequence[Row], is_known: IsKnown) -> Header | None:
         texts = filled(cells)
         if not texts:
             continue
-        is_comment = COMMENT.match(texts[0]) is not None
+        is_comment = COMMENT.match(texts[0]) is not None and not _heads_data(table, index, usual)
         # An index column has no name, so the header of a narrow table can look as bare as a title.
         is_full = not is_comment and 2 * (len(texts) + (not cells[0].strip())) > usual
         names = list(map(clean_name, _uncommented(cells, is_known)))
@@ -72,12 +72,20 @@ def find_header(rows: Sequence[Row], is_known: IsKnown) -> Header | None:
         if rank <= best_rank:
             continue
         # Once a row has passed for the header, only a clearly better one makes a title of it.
-        if best_rank[1] and (_holds_data(cells, table[index + 1 :], known) or any(map(is_number, texts))):
+        if best_rank[1] and _holds_data(cells, table[index + 1 :], known):
             continue
         if best_rank[1] and len(known) < 2 and (best_rank[0] or not _starts_table(table, index)):
             continue
         best, best_rank = Header(index, names, rank[0]), rank
     return best
+
+
+def _heads_data(table: list[list[str]], index: int, width: int) -> bool:
+    """Whether a row that starts like a comment is as wide as the table and has no header below it."""
+    cells, below = table[index], [cell for row in table[index + 1 : index + 2] for cell in row]
+    if not 1 < len(filled(cells)) == width or not below or COMMENT.match(below[0]):
+        return False
+    return cells[0].strip() == "#" or any(map(is_number, below))
 
 
 def _starts_table(table: list[list[str]], index: int) -> bool:
@@ -264,7 +272,7 @@ def skipped_rows_note(name: str, unit: str, rows: Sequence[Row], header: Header)
     """Titles need no note, but a skipped row as full as the header might have been data."""
     width = len(filled(header.names))
     above = [cells for _, cells in rows[: header.index] if cells and not COMMENT.match(cells[0])]
-    if width < 2 or not any(len(filled(cells)) >= width for cells in above):
+    if not any(len(filled(cells)) >= width for cells in above):
         return []
     message = f"{name}: the header is on {unit} {rows[header.index][0]:,}; the rows above it were left out."
     return [Note("rows-above-header", message)]

@@ -171,4 +171,4 @@ def text_lines(source: Source, most_bytes: int) -> Iterator[str]:
 
 
 def too_long(place: str, most_bytes: int) -> InputError:
-    return InputError(f"{place}: the row is longer than the limit of {most_bytes // 10**6} MB.")
+    return InputError(f"{place}: a row is longer than the limit of {most_bytes // 10**6} MB.")

@@ -10,8 +10,9 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import quotes
 from fourfold.ingest.files.engine import Workspace
-from fourfold.ingest.files.options import MOST_COLUMNS, SAMPLE_ROWS
+from fourfold.ingest.files.options import MOST_COLUMNS, MOST_JSON_RECORD_BYTES, SAMPLE_ROWS
 from fourfold.ingest.files.part import Field, Part
+from fourfold.ingest.files.sources import too_long
 from fourfold.ingest.files.sql import literal, literals, path_list
 from fourfold.ingest.files.table import Column, FileTable, name_key
 
@@ -108,6 +109,8 @@ class Stack(FileTable):
         return f"{part.source.name}, {part.locate(index)}"
 
     def check(self, error: duckdb.Error) -> None:
+        if "maximum_object_size" in str(error):
+            raise too_long(self.name, MOST_JSON_RECORD_BYTES) from error
         for part in sorted(self._parts, key=lambda part: str(part.path) not in str(error)):
             part.check()
 
