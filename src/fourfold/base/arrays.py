@@ -10,6 +10,8 @@ Floats: TypeAlias = NDArray[np.float64]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Flags: TypeAlias = NDArray[np.bool_]
 
+_ONE = np.int64(1).tobytes()
+
 
 def divide(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """Division where 0/0 is NaN and x/0 is infinite, both without a warning."""
@@ -32,7 +34,8 @@ def sum_by(index: Ints, values: Array, size: int) -> Array:
 
 def ones(size: int) -> Ints:
     """A count of one for each of `size` cells, taking no memory."""
-    return np.broadcast_to(np.int64(1), size)
+    # Read-only, like np.broadcast_to, but several times quicker to make.
+    return np.ndarray(size, np.int64, _ONE, strides=(0,))
 
 
 def is_ones(values: Array) -> bool:

@@ -59,5 +59,7 @@ def map_blocks(work: Callable[[slice], Result], rows: int, size: int = BLOCK_ROW
 
 def extremes(values: Array) -> Array:
     """The least and greatest of values that are not empty; both NaN if any is."""
+    if len(values) <= BLOCK_ROWS:
+        return np.array([values.min(), values.max()])
     found = np.array(map_blocks(lambda rows: (values[rows].min(), values[rows].max()), len(values)))
     return np.array([found[:, 0].min(), found[:, 1].max()])

@@ -21,7 +21,12 @@ def factorize(values: Array | Sequence[Any]) -> tuple[Ints, list[Any]]:
         return codes, list(distinct) if values.dtype.kind in "fMm" else distinct.tolist()
     # map and fromiter keep the loop over the rows in C.
     places: defaultdict[Any, int] = defaultdict(count().__next__)
-    return np.fromiter(map(places.__getitem__, values), np.int32, len(values)), list(places)
+    try:
+        # A bytearray fills quickest, but holds only 256 codes.
+        codes = np.frombuffer(bytearray(map(places.__getitem__, values)), np.uint8).astype(np.int32)
+    except ValueError:
+        codes = np.fromiter(map(places.__getitem__, values), np.int32, len(values))
+    return codes, list(places)
 
 
 def _by_hash(text: Array) -> tuple[Ints, list[Any]] | None:

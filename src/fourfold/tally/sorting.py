@@ -47,7 +47,7 @@ def _sort_values(groups: Ints, size: int, score: Floats) -> tuple[Ints, Floats]:
         ordered[part].sort()
 
     map_threads(sort_group, range(size), len(score))
-    return np.repeat(np.arange(size, dtype=np.min_scalar_type(size)), np.diff(bounds)), ordered
+    return np.repeat(np.arange(size, dtype=np.min_scalar_type(size)), bounds[1:] - bounds[:-1]), ordered
 
 
 def _sort_order(groups: Ints, size: int, score: Floats) -> Ints:
