@@ -38,7 +38,7 @@ def roc_auc(r: Ranking) -> Floats:
 def average_precision(r: Ranking) -> Floats:
     """The precision at each positive's own score, averaged: the area under the precision-recall steps."""
     flagged = np.add(r.tp, r.fp, dtype=np.float64)
-    precision = np.divide(r.tp, flagged, out=flagged, where=flagged > 0)
+    precision = np.divide(r.tp, flagged, out=flagged, where=flagged != 0)
     return np.asarray(np.minimum(_mean_over_positives(r, precision), 1))
 
 

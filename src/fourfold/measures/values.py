@@ -125,7 +125,7 @@ def pooled_counts(table: ClassTable) -> Counts:
 def average(values: Floats, kind: Average, support: Array, included: Flags) -> Floats:
     """The macro or weighted mean of the included classes' values."""
     shares = np.where(included, support if kind == "weighted" else 1, 0)
-    return divide((np.where(shares > 0, values, 0) * shares).sum(-1), shares.sum(-1))
+    return divide((np.where(shares != 0, values, 0) * shares).sum(-1), shares.sum(-1))
 
 
 def row_values(metric: Metric, sets: LabelSets) -> Floats:

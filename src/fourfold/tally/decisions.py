@@ -85,7 +85,7 @@ def _completed(tp: Array, fp: Array, fn: Array, total: Array) -> Counts:
     tn = total[..., None] - tp - fp - fn
     if tn.dtype.kind == "f":
         # Rounding must not turn an empty cell into a tiny one, or 0/0 into a number.
-        tn[tn < 1e-13 * total[..., None]] = 0
+        tn[abs(tn) < 1e-13 * abs(total[..., None])] = 0
     return Counts(tp, fp, fn, tn)
 
 
