@@ -14,7 +14,7 @@ from fourfold.metrics._alerts import warn, warn_undefined
 from fourfold.metrics._arrays import Data, as_floats, mass_of_rows
 from fourfold.metrics._averaging import check_positive_class
 from fourfold.metrics._curves import NO_POSITIVES
-from fourfold.metrics._labels import Label
+from fourfold.metrics._labels import Label, read_label_list
 from fourfold.metrics._options import AVERAGES, check_choice, check_pos_label, is_within, refusal
 from fourfold.metrics._scored import Scored, ranked, ranks, read_scored
 from fourfold.tally.scores import Ranking
@@ -96,7 +96,7 @@ def roc_auc_score(
     if max_fpr is not None and not (is_within(max_fpr, 0, 1) and max_fpr > 0):
         raise refusal("max_fpr", max_fpr, "above 0 and at most 1")
     area = _ROC if max_fpr is None or max_fpr == 1 else _partial_area(float(max_fpr))
-    scored = read_scored(y_true, y_score, sample_weight)
+    scored, chosen = read_scored(y_true, y_score, sample_weight), read_label_list(labels)
     if not scored.classes:
         return area.averaged(scored.indicators([]), scored, average)
     if len(scored.classes) <= 2 and scored.width <= 2:
@@ -105,7 +105,7 @@ def roc_auc_score(
             return nan
         return area.of_score(scored.is_class(max(scored.classes)), scored.score, scored.weights)
     _check_multiclass(scored, average, multi_class, is_partial=area is not _ROC)
-    truth = scored.indicators(scored.sorted_classes(labels))
+    truth = scored.indicators(scored.sorted_classes(chosen))
     if multi_class == "ovr":
         return area.averaged(truth, scored, average)
     return _one_against_one(truth, scored, average)

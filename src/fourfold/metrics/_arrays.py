@@ -26,6 +26,10 @@ def is_pandas(data: Data) -> bool:
     return pandas is not None and isinstance(data, pandas.Series | pandas.DataFrame)
 
 
+def pandas_types(data: Data) -> list[Any]:
+    return list(data.dtypes) if data.ndim > 1 else [data.dtype]
+
+
 def as_array(data: Data, name: str) -> Array:
     if type(data) is not np.ndarray:
         data = _converted(data, name)
@@ -47,11 +51,9 @@ def _converted(data: Data, name: str) -> Array:
         raise InputError(
             f"{name} has rows of unequal length. Pass label sets as a matrix of 0 and 1, one column a label."
         ) from None
-    if array.dtype.kind == "O" and is_pandas(data):
+    if array.dtype.kind == "O" and is_pandas(data) and all(t.kind in "biuf" for t in pandas_types(data)):
         # pandas gives objects for nullable numbers, and for frames that mix numbers with booleans.
-        dtypes = data.dtypes if array.ndim > 1 else [data.dtype]
-        if all(dtype.kind in "biuf" for dtype in dtypes):
-            return np.asarray(data.astype("Float64").to_numpy(np.float64, na_value=np.nan))
+        return np.asarray(data.astype("Float64").to_numpy(np.float64, na_value=np.nan))
     return array
 
 

@@ -97,7 +97,7 @@ def read_averaging(
 ) -> tuple[Averaging, Targets]:
     check_choice("average", average, ("binary", *AVERAGES))
     check_pos_label(pos_label)
-    chosen = None if labels is None else read_label_list(labels)
+    chosen = read_label_list(labels)
     targets = read_targets(y_true, y_pred, sample_weight)
     if average == "binary":
         _check_binary(targets, pos_label)

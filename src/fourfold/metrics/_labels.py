@@ -10,7 +10,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.text import listing, printable, shorten
 from fourfold.base.threads import extremes, map_blocks
 from fourfold.ingest.factorize import factorize
-from fourfold.metrics._arrays import Data, as_array, as_vector, is_pandas, is_sparse
+from fourfold.metrics._arrays import Data, as_array, as_vector, is_pandas, is_sparse, pandas_types
 from fourfold.metrics._options import refusal
 from fourfold.tally.counting import number_groups
 
@@ -47,8 +47,10 @@ def spelt(labels: Sequence[Label]) -> str:
     return listing(printable(shorten(repr(label), 40)) for label in labels)
 
 
-def read_label_list(labels: Data) -> list[Label]:
+def read_label_list(labels: Data) -> list[Label] | None:
     """The `labels` option."""
+    if labels is None:
+        return None
     if isinstance(labels, set | frozenset):
         raise refusal("labels", labels, "a list, since its order matters")
     return list(as_vector(as_array(labels, "labels"), "labels").tolist())
@@ -65,6 +67,9 @@ def read_labels(data: Data, name: str) -> Column | Indicators:
         return _dense_indicators(array, name)
     array = as_vector(array, name)
     kind = array.dtype.kind
+    if kind in "biu" and _is_nullable(data):
+        column = read_column(array, name)
+        return column._replace(label_of=lambda code: _float_if_exact(column.label_of(code)))
     if kind == "b":
         return Column(array.view(np.uint8), bool)
     if kind == "i" or (kind == "u" and array.itemsize < 8):
@@ -85,6 +90,15 @@ def read_column(data: Data, name: str) -> Column:
     return column
 
 
+def _is_nullable(data: Data) -> bool:
+    """scikit-learn reads pandas' nullable numbers as floats, which shows in a report's class names."""
+    return is_pandas(data) and any(hasattr(dtype, "numpy_dtype") for dtype in pandas_types(data))
+
+
+def _float_if_exact(label: int) -> float:
+    return float(label) if float(label) == label else label
+
+
 def _text_without_a_copy(data: Data) -> Column | None:
     """Number text where it lies: making an array of it first would take most of the time."""
     if isinstance(data, list | tuple) and data and isinstance(data[0], str):
@@ -101,14 +115,14 @@ def _text_without_a_copy(data: Data) -> Column | None:
 
 
 def _whole_numbers(array: Array, name: str) -> Ints:
+    def convert(rows: slice) -> bool:
+        with np.errstate(invalid="ignore"):
+            codes[rows] = array[rows]
+        return bool((codes[rows] == array[rows]).all())
+
+    # Labels nearly always fit a byte, which is quicker both to write and to count.
     for dtype in (np.int8, np.int64):
-        codes = np.empty(len(array), dtype)
-
-        def convert(rows: slice, codes: Ints = codes) -> bool:
-            with np.errstate(invalid="ignore"):
-                codes[rows] = array[rows]
-            return bool((codes[rows] == array[rows]).all())
-
+        codes: Array = np.empty(len(array), dtype)
         if all(map_blocks(convert, len(array))):
             return codes
     first = int(np.argmax(codes != array))

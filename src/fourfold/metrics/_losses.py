@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Flags
+from fourfold.base.arrays import Array, Flags, sum_by
 from fourfold.base.errors import InputError
 from fourfold.measures import calibration
 from fourfold.measures.class_scores import places_of_actual
 from fourfold.metrics._alerts import warn, warn_undefined
 from fourfold.metrics._arrays import Data, as_floats, mass_of_rows, share
-from fourfold.metrics._labels import Label, spelt
+from fourfold.metrics._labels import Label, read_label_list, spelt
 from fourfold.metrics._options import check_flag, check_pos_label, check_whole
 from fourfold.metrics._scored import Scored, ranks, read_scored
 from fourfold.tally.scores import ClassScores, Scores
@@ -40,7 +40,7 @@ def log_loss(
     score, weights = scored.score, scored.weights
     if (epsilon := _epsilon(score)) > np.finfo(np.float64).eps:
         score = np.clip(as_floats(score), epsilon, 1 - epsilon)
-    classes = _classes_of_columns(scored, labels)
+    classes = _classes_of_columns(scored, read_label_list(labels))
     if scored.width == 1:
         losses = calibration.log_loss(_one_column(scored.is_class(classes[1]), score))
     else:
@@ -48,7 +48,7 @@ def log_loss(
         losses = calibration.log_loss(scored.class_scores(truth, score))
         if not classes:
             # A row of label sets has a loss for each of its labels.
-            losses = np.bincount(truth.nonzero()[0], losses, len(truth))
+            losses = sum_by(truth.nonzero()[0], losses, len(truth))
     return _over_rows(losses, weights, normalize)
 
 
@@ -69,10 +69,10 @@ def brier_score_loss(
     check_pos_label(pos_label)
     if not (isinstance(scale_by_half, str) and scale_by_half == "auto"):
         check_flag("scale_by_half", scale_by_half)
-    scored = _read_probabilities(y_true, y_proba, sample_weight)
+    scored, chosen = _read_probabilities(y_true, y_proba, sample_weight), read_label_list(labels)
     cells: Scores | ClassScores
     if scored.width > 1:
-        cells = scored.class_scores(scored.indicators(_classes_of_columns(scored, labels)), scored.score)
+        cells = scored.class_scores(scored.indicators(_classes_of_columns(scored, chosen)), scored.score)
     else:
         cells = _one_column(scored.is_class(_brier_positive(scored, pos_label)), scored.score)
     of_two = scored.width <= 2
@@ -99,7 +99,7 @@ def top_k_accuracy_score(
     check_whole("k", k, 1)
     check_flag("normalize", normalize)
     scored = read_scored(y_true, y_score, sample_weight)
-    score, classes = scored.score, scored.sorted_classes(labels)
+    score, classes = scored.score, scored.sorted_classes(read_label_list(labels))
     if len(classes) == 2:
         threshold = 0.5 if score.min() >= 0 and score.max() <= 1 else 0
         hits = (scored.is_class(classes[1]) == (score > threshold)) | (k > 1)
@@ -127,7 +127,7 @@ def _epsilon(score: Array) -> float:
     return float(np.finfo(score.dtype if score.dtype.kind == "f" else np.float64).eps)
 
 
-def _classes_of_columns(scored: Scored, labels: Data) -> list[Label]:
+def _classes_of_columns(scored: Scored, labels: list[Label] | None) -> list[Label]:
     """Sorted, whatever the order of `labels`. Empty for label sets."""
     if not scored.classes:
         if labels is not None:

@@ -47,10 +47,9 @@ def classification_report(
     check_flag("output_dict", output_dict)
     check_zero_division(zero_division)
     targets = read_targets(y_true, y_pred, sample_weight)
-    chosen = None if labels is None else read_label_list(labels)
+    chosen = read_label_list(labels)
     names = _names(targets.classes, chosen, target_names)
     counts = targets.counts(chosen)
-    # The text shows a sum of weights to its last digit, so there the order of adding matters.
     plain = targets.weights is None or output_dict
     support = counts.support.astype(targets.figure_type()) if plain else targets.weighted_support(chosen)
 
@@ -66,7 +65,9 @@ def classification_report(
     averages = [Line._make((name, *figures(kind), support.sum().item())) for name, kind in averagings.items()]
     if not isinstance(targets, SetPairs) and (chosen is None or set(chosen) >= set(targets.classes)):
         averages[0] = averages[0]._replace(name="accuracy")
-    return _as_dict(classes + averages) if output_dict else _as_text(classes, averages, digits)
+    if output_dict:
+        return _as_dict(classes + averages)
+    return _as_text(classes, averages, digits, width=max(digits, *map(len, [*names, *averagings])))
 
 
 def _names(classes: list[Label], chosen: list[Label] | None, target_names: Data) -> list[str]:
@@ -96,9 +97,7 @@ def _as_dict(lines: list[Line]) -> dict[str, Any]:
     return report
 
 
-def _as_text(classes: list[Line], averages: list[Line], digits: int) -> str:
-    width = max(digits, *(len(line.name) for line in classes + averages))
-
+def _as_text(classes: list[Line], averages: list[Line], digits: int, width: int) -> str:
     def row(name: str, cells: Iterable[str]) -> str:
         return f"{name:>{width}}  " + " ".join(cell.rjust(FIGURE_WIDTH) for cell in cells) + "\n"
 

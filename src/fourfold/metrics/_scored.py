@@ -16,7 +16,7 @@ from fourfold.metrics._arrays import (
     read_weights,
     warn_if_shuffled,
 )
-from fourfold.metrics._labels import Column, Label, read_label_list, read_labels, spelt
+from fourfold.metrics._labels import Column, Label, read_labels, spelt
 from fourfold.metrics._options import refusal
 from fourfold.tally.scores import ClassScores, Scores
 
@@ -57,9 +57,9 @@ class Scored(NamedTuple):
             )
         return codes == self.classes[label] if label in self.classes else np.zeros(len(codes), bool)
 
-    def column_classes(self, labels: Data) -> list[Label]:
+    def column_classes(self, labels: list[Label] | None) -> list[Label]:
         """The classes that the score's columns stand for, in the order given."""
-        classes = list(self.classes) if labels is None else read_label_list(labels)
+        classes = list(self.classes) if labels is None else labels
         if len(set(classes)) < len(classes):
             raise InputError("labels names a class twice.")
         if unknown := sorted(self.classes.keys() - set(classes)):
@@ -72,7 +72,7 @@ class Scored(NamedTuple):
             )
         return classes
 
-    def sorted_classes(self, labels: Data) -> list[Label]:
+    def sorted_classes(self, labels: list[Label] | None) -> list[Label]:
         classes = self.column_classes(labels)
         if classes != sorted(classes):
             raise InputError(f"labels must be sorted, and the columns of {self.score_name} with them.")

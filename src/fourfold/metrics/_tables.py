@@ -72,11 +72,11 @@ def multilabel_confusion_matrix(
     """A table [[tn, fp], [fn, tp]] for each label against the rest, or for each row if `samplewise`."""
     check_flag("samplewise", samplewise)
     targets = read_targets(y_true, y_pred, sample_weight)
-    chosen = None if labels is None else read_label_list(labels)
+    chosen = read_label_list(labels)
     c = targets.row_counts(chosen)[0] if samplewise else targets.counts(chosen)
     tables = np.stack([c.tn, c.fp, c.fn, c.tp], axis=-1).reshape(-1, 2, 2)
     if samplewise and targets.weights is not None:
-        return np.asarray(tables * targets.weights[:, None, None])
+        return tables.astype(np.result_type(np.int64, targets.weights), copy=False)
     return tables.astype(targets.figure_type(), copy=False)
 
 
@@ -179,8 +179,8 @@ def _likelihood_stand_ins(given: float | Mapping[str, float]) -> tuple[float, fl
 def _among(pairs: Pairs, labels: Data, mass: Mass) -> Decisions:
     """The cells whose two classes are both among `labels`, numbered by their place there."""
     actual, predicted, classes = pairs.actual, pairs.predicted, pairs.classes
-    if labels is not None:
-        classes = read_label_list(labels)
+    if (chosen := read_label_list(labels)) is not None:
+        classes = chosen
         places = places_of(pairs.classes, classes)
         actual, predicted = places[actual], places[predicted]
         if actual.max() < 0:

@@ -7,8 +7,17 @@ import numpy as np
 
 from fourfold.base.arrays import Array, Floats, Ints, ones, sum_by
 from fourfold.base.errors import InputError
-from fourfold.metrics._arrays import Data, as_floats, check_rows, mass_of_rows, read_weights, warn_if_shuffled
+from fourfold.metrics._arrays import (
+    Data,
+    as_floats,
+    check_rows,
+    is_sparse,
+    mass_of_rows,
+    read_weights,
+    warn_if_shuffled,
+)
 from fourfold.metrics._labels import Column, Indicators, Label, places_of, read_labels, spelt
+from fourfold.metrics._options import refusal
 from fourfold.tally.counting import count_codes, number_groups
 from fourfold.tally.decisions import ClassTable, Counts, Decisions, LabelSets, Members
 from fourfold.tally.mass import Mass
@@ -53,9 +62,10 @@ class Pairs:
         raise InputError("Figures for each row need label sets, but each row has one label here.")
 
     def weighted_support(self, labels: list[Label] | None) -> Floats:
-        """Each label's weight, added up row by row, which settles its last digits."""
-        assert self.weights is not None
-        sums = sum_by(self.columns[0].positions(self.classes), as_floats(self.weights), len(self.classes) + 1)
+        actual, predicted = (column.positions(self.classes) for column in self.columns)
+        rows = np.flatnonzero(actual == predicted)
+        everyone, hits = Members(np.arange(len(actual)), actual), Members(rows, actual[rows])
+        sums = _support_row_by_row(everyone, hits, self.weights, len(self.classes) + 1)
         return sums[:-1] if labels is None else sums[self._places(labels)]
 
     def integer_weights(self) -> Ints:
@@ -95,14 +105,15 @@ class SetPairs:
         return counts if labels is None else counts[self._places(labels)]
 
     def row_counts(self, labels: list[Label] | None) -> tuple[Counts, Array]:
-        """Each row's counts over the labels, and its weight."""
+        """Each row's counts over the labels, times its weight; and that weight."""
         sets = self._sets(labels)
-        return sets.row_counts, sets.mass.weight
+        weight = sets.mass.weight
+        return Counts(*(part * weight for part in sets.row_counts.parts)), weight
 
     def weighted_support(self, labels: list[Label] | None) -> Floats:
-        assert self.weights is not None
-        members = _members(self.actual)
-        sums = sum_by(members.label, as_floats(self.weights)[members.cell], self.actual.shape[1])
+        sums = _support_row_by_row(
+            _members(self.actual), self._sets(None).hits, self.weights, len(self.classes)
+        )
         return sums if labels is None else sums[self._places(labels)]
 
     def figure_type(self) -> type:
@@ -138,6 +149,13 @@ def _members(indicators: Indicators) -> Members:
     return Members(*(index.astype(np.int64) for index in indicators.nonzero()))
 
 
+def _support_row_by_row(actual: Members, hits: Members, weights: Array | None, size: int) -> Floats:
+    """Each label's weight as TP + FN, rounded as in scikit-learn, since its report prints every digit."""
+    assert weights is not None
+    total, tp = (sum_by(side.label, as_floats(weights)[side.cell], size) for side in (actual, hits))
+    return np.asarray(tp + (total - tp))
+
+
 def read_targets(
     y_true: Data, y_pred: Data, sample_weight: Data, names: tuple[str, str] = ("y_true", "y_pred")
 ) -> Targets:
@@ -159,6 +177,9 @@ def read_targets(
 def read_pairs(
     y_true: Data, y_pred: Data, sample_weight: Data, names: tuple[str, str] = ("y_true", "y_pred")
 ) -> Pairs:
+    for data, name in zip((y_true, y_pred), names, strict=True):
+        if is_sparse(data):
+            raise refusal(name, data, "dense, with one label for each row")
     targets = read_targets(y_true, y_pred, sample_weight, names)
     if not isinstance(targets, Pairs):
         raise InputError(
