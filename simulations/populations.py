@@ -47,13 +47,23 @@ class Population:
     classes: int = 2
     balanced: bool = True
     design: str = "plain"
-    """With "weights", hard rows and the first class weigh more. With "clusters", skill is shared."""
+    """With "weights", hard rows and the first class weigh more. With "clusters", skill is shared, and with
+    "one-class clusters" the class is too, as when one patient gives several images."""
+    strong: bool = False
+
+    @property
+    def skill(self):
+        """An AUC near 0.92 for two classes and 0.96 for ten; 0.99 if strong."""
+        return 2.4 if self.strong else 1.4 if self.classes == 2 else 2.1
 
     @property
     def name(self):
         uneven = "5% positive" if self.classes == 2 else "25% to 3%"
         design = "" if self.design == "plain" else f", {self.design}"
-        return f"{self.classes} classes, {'balanced' if self.balanced else uneven}{design}"
+        return (
+            f"{self.classes} classes, {'balanced' if self.balanced else uneven}{design}"
+            + ", strong" * self.strong
+        )
 
     @cached_property
     def shares(self):
@@ -66,15 +76,17 @@ class Population:
         """Samples of equally good models on the same rows."""
         actual = random.choice(self.classes, rows, p=self.shares)
         shared = random.standard_normal((rows, self.classes))
-        skill = np.full(rows, 2.4)
+        skill = np.full(rows, self.skill)
         weight = cluster = None
         if self.design == "weights":
             hardness = -shared[np.arange(rows), actual]
             weight = np.exp(0.3 * hardness + 0.4 * random.standard_normal(rows)) * (1 + (actual == 0))
-        if self.design == "clusters":
+        if self.design.endswith("clusters"):
             # Clusters grow with the sample, to 50 rows at 5,000.
             cluster = np.arange(rows) // max(CLUSTER_ROWS, min(rows // 100, 50))
             skill += 1.2 * random.standard_normal(cluster[-1] + 1)[cluster]
+        if self.design == "one-class clusters":
+            actual = actual[cluster]
         mass, samples = mass_of(rows, weight, cluster), []
         for _ in range(models):
             logits = 0.8 * shared + 0.6 * random.standard_normal(shared.shape)
@@ -82,7 +94,7 @@ class Population:
             if cluster is not None:
                 # Each model has clusters that suit it.
                 logits[np.arange(rows), actual] += 0.5 * random.standard_normal(cluster[-1] + 1)[cluster]
-            samples.append(scored(actual, softmax(2.4 * logits + 0.7 * np.log(self.shares)), mass))
+            samples.append(scored(actual, softmax(self.skill * logits + 0.7 * np.log(self.shares)), mass))
         return samples
 
     def truths(self, measures, rows=TRUTH_ROWS):

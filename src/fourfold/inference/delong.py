@@ -7,14 +7,25 @@ from fourfold.base.logistic import logit, sigmoid
 from fourfold.inference.binomial import critical, wilson
 from fourfold.inference.design import effective_rows, freedom, is_plain, variance
 from fourfold.inference.settings import Interval, Settings
+from fourfold.inference.shares import hit_shares
 from fourfold.tally.scores import Ranking, Scores
 
-# With fewer rows of a class, the scatter of their placements is too often far too small.
-FEWEST_FOR_LOGIT = 25
+# With fewer rows of a class, or fewer rows' worth of misordered pairs, the scatter seen is often far too small.
+FEWEST_ROWS, FEWEST_MISORDERED = 40, 0.5
 
 
 def class_sizes(scores: Scores) -> tuple[float, float]:
-    """The effective number of positives and of negatives."""
+    """How many independent rows of equal weight the positives are worth, and the negatives."""
+    if scores.mass.cluster is None or not all(len(run.score) for run in scores.runs):
+        return _class_rows(scores)
+    # The share of a class that scores in its upper half shows how alike a cluster's rows are.
+    middles = np.array([run.score[len(run.score) // 2] for run in scores.runs])
+    classes = scores.positive.view(np.int8)
+    negatives, positives = hit_shares(scores.rank >= middles[classes], scores.mass, classes, 2).trials()
+    return float(positives), float(negatives)
+
+
+def _class_rows(scores: Scores) -> tuple[float, float]:
     if scores.mass.square is None:
         return float(scores.ranking.positives), float(scores.ranking.negatives)
     return effective_rows(scores.mass, scores.positive), effective_rows(scores.mass, ~scores.positive)
@@ -44,7 +55,7 @@ def auc_influence(scores: Scores, auc: float) -> Floats:
     placement = divide(pairs_won(scores, scores.steps), np.where(positive, r.negatives, r.positives))
     of_positive, of_negative = (
         _unbiasing(rows) ** 0.5 / float(mass)
-        for rows, mass in zip(class_sizes(scores), (r.positives, r.negatives), strict=True)
+        for rows, mass in zip(_class_rows(scores), (r.positives, r.negatives), strict=True)
     )
     return np.asarray((placement - auc) * np.where(positive, of_positive, of_negative))
 
@@ -92,7 +103,7 @@ def auc_interval(scores: Scores, auc: float, settings: Settings) -> Interval:
     measurable = 0 < auc < 1 and spread * sum(sizes) ** 2 > 1e-12 * min(sizes) ** -2
     if measurable and settings.interval == "classic":
         return Interval(auc - z * spread**0.5, auc + z * spread**0.5, "delong")
-    if measurable and min(sizes) >= FEWEST_FOR_LOGIT:
+    if measurable and min(sizes) >= max(FEWEST_ROWS, FEWEST_MISORDERED / min(auc, 1 - auc)):
         reach = z * spread**0.5 / (auc * (1 - auc))
         return Interval(
             float(sigmoid(logit(auc) - reach)), float(sigmoid(logit(auc) + reach)), "logit-delong"

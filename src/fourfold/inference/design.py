@@ -36,6 +36,8 @@ def effective_rows(mass: Mass, within: Array | None = None) -> float:
 def clusters(mass: Mass) -> tuple[Ints, Array]:
     """Each cell's cluster, numbered from 0, and each cluster's weight."""
     assert mass.cluster is not None
+    if not len(mass.cluster):
+        return mass.cluster, np.zeros(0)
     if mass not in _CLUSTERS:
         codes, (found,) = number_groups([mass.cluster])
         codes = codes.astype(np.intp)

@@ -5,7 +5,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide, sum_by
 from fourfold.inference.binomial import critical, fisher_p
 from fourfold.inference.delong import pairs_won, typical_trials
-from fourfold.inference.design import clusters, kish, squares, why_no_interval, why_unsound
+from fourfold.inference.design import clusters, kish, squares, variance, why_no_interval, why_unsound
 from fourfold.inference.intervals import row_hits, simplest_form
 from fourfold.inference.settings import Intervals, Settings
 from fourfold.inference.shares import (
@@ -101,20 +101,24 @@ def _auc_p_values(scores: Scores, groups: Ints, size: int) -> Floats:
     gaps = divide(won_overall, np.where(scores.positive, totals[1], totals[0])) - pooled
     scatter = divide(by_class(gaps**2 * mass.weight).sum(1), totals * pooled * (1 - pooled))[:, None]
 
+    # And every slice is taken to lose as much to its clusters as the whole sample does.
+    kept = 1.0
+    if mass.cluster is not None:
+        influence = np.nan_to_num(divide(gaps, np.where(scores.positive, *totals)))
+        kept = float(np.fmin(divide(influence**2 @ squares(mass), variance(influence, mass)), 1))
+
     def trials(rows: Floats) -> Floats:
         measured = divide(1, divide(scatter, rows).sum(0) + divide(1 - scatter.sum(), rows.prod(0)))
-        return np.fmin(measured, typical_trials(pooled, *rows))
+        return kept * np.fmin(measured, typical_trials(pooled, *rows))
 
-    with np.errstate(invalid="ignore"):
-        own = (divide(won_inside, weight.T.ravel()[slots ^ 1]) - auc[groups]) / weight.T.ravel()[slots]
-        worth = np.fmin(trials(kish(weight, square)), _measured_trials(auc, np.nan_to_num(own), groups, mass))
-        other_worth = trials(kish(of_others(weight), of_others(square)))
-    if mass.cluster is not None:
-        # The other rows are taken to lose as much to their clusters as all the rows do.
-        influence = np.nan_to_num(divide(gaps, np.where(scores.positive, *totals)))
-        whole = _measured_trials(np.array([pooled]), influence, np.zeros_like(groups), mass)
-        other_worth = np.fmin(other_worth, whole * divide(of_others(weight).sum(0), totals.sum()))
-    return fisher_p(auc, worth, other_auc, other_worth)
+    class_weight = weight.T.ravel()
+    own = np.nan_to_num(
+        divide(divide(won_inside, class_weight[slots ^ 1]) - auc[groups], class_weight[slots]),
+        posinf=0,
+        neginf=0,
+    )
+    worth = np.fmin(trials(kish(weight, square)), _measured_trials(auc, own, groups, mass))
+    return fisher_p(auc, worth, other_auc, trials(kish(of_others(weight), of_others(square))))
 
 
 def _measured_trials(auc: Floats, influence: Floats, groups: Ints, mass: Mass) -> Floats:

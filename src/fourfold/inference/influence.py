@@ -5,11 +5,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
+from fourfold.base.arrays import Array, Floats, Ints, divide, run_starts, sum_by
 from fourfold.base.logistic import logit, sigmoid
 from fourfold.base.threads import map_blocks
 from fourfold.inference.delong import class_sizes
-from fourfold.inference.design import effective_rows, squares
+from fourfold.inference.design import effective_rows, squares, variance
 from fourfold.measures.calibration import BINS, equal_count_bins, equal_width_bins, recalibrate
 from fourfold.measures.class_scores import balancing_weights
 from fourfold.measures.names import Measure
@@ -22,6 +22,8 @@ from fourfold.tally.scores import ClassScores, Ranking, Scores
 
 # The jackknife cuts the scores at this many positives, closest together at the two ends.
 MOST_CUTS = 48
+# The loss of a row whose actual class was given 5%.
+BAD_LOG_LOSS = 3.0
 _SLOTS: WeakKeyDictionary[Scores, tuple[Ints, int]] = WeakKeyDictionary()
 
 
@@ -35,6 +37,8 @@ class Influence(NamedTuple):
     method: str
     excess: float = 0.0
     """How much noise alone may have added to the value."""
+    stride: float = 1.0
+    """How far a badly predicted row lies from a perfect one."""
 
 
 def is_a_mean_over_label_sets(measure: Measure, sample: Sample) -> bool:
@@ -49,7 +53,7 @@ def influence_of(measure: Measure, sample: Sample) -> Influence:
     metric, sets = measure.metric, sample.decisions
     if isinstance(sets, LabelSets) and is_a_mean_over_label_sets(measure, sample):
         wrong = divide(sets.row_counts.fp + sets.row_counts.fn, len(sets.chosen))
-        return _of_mean(row_values(metric, sets) if measure.average else wrong, sets)
+        return _of_mean(metric, row_values(metric, sets) if measure.average else wrong, sets)
     cells = scores_for(measure, sample)
     assert cells is not None
     if isinstance(cells, Scores):
@@ -61,13 +65,13 @@ def influence_of(measure: Measure, sample: Sample) -> Influence:
     if measure.average:
         return _of_average(measure, sample, cells)
     if metric.basis is Basis.LOSS:
-        return _of_mean(cell_losses(metric, cells), cells)
+        return _of_mean(metric, cell_losses(metric, cells), cells)
     return _of_hand_till(cells)
 
 
 def _of_scores(metric: Metric, scores: Scores) -> Influence:
     if metric.basis is Basis.LOSS:
-        return _of_mean(cell_losses(metric, scores), scores)
+        return _of_mean(metric, cell_losses(metric, scores), scores)
     if metric.basis is Basis.RANKING:
         return _of_ranking(metric, scores, scores.mass.weight, squares(scores.mass))
     if metric.name in ("calibration_slope", "calibration_intercept"):
@@ -77,11 +81,12 @@ def _of_scores(metric: Metric, scores: Scores) -> Influence:
     )
 
 
-def _of_mean(values: Floats, cells: Scores | ClassScores | LabelSets) -> Influence:
+def _of_mean(metric: Metric, values: Floats, cells: Scores | ClassScores | LabelSets) -> Influence:
     weight = cells.mass.weight
     total = float(weight.sum())
     mean = float(np.einsum("i,i->", values, weight)) / total
-    return Influence((values - mean) / total, mean, effective_rows(cells.mass), "score")
+    stride = BAD_LOG_LOSS if metric.name == "log_loss" else 1.0
+    return Influence((values - mean) / total, mean, effective_rows(cells.mass), "score", stride=stride)
 
 
 def _slots(scores: Scores) -> tuple[Ints, int]:
@@ -91,7 +96,8 @@ def _slots(scores: Scores) -> tuple[Ints, int]:
         if len(cuts) > MOST_CUTS:
             r = scores.ranking
             wanted = np.sin(np.linspace(0, np.pi / 2, MOST_CUTS)) ** 2 * r.tp[-1]
-            cuts = np.unique(cuts[::-1][np.searchsorted(r.tp[:-1], wanted)])
+            cuts = cuts[::-1][np.searchsorted(r.tp[:-1], wanted)][::-1]
+            cuts = cuts[run_starts(cuts)]
         # A score that is cut at is a step of its own, so a table with few positives loses nothing.
         steps, slots = 2 * len(cuts) + 1, np.empty(len(rank), np.int16)
         padded = np.append(cuts, np.nan)
@@ -118,15 +124,23 @@ def _of_ranking(metric: Metric, scores: Scores, weight: Array, square: Array) ->
     tables[np.arange(len(held)), held] -= removed
     values = metric.compute(Ranking.of_steps(tables[:, :steps], tables[:, steps:]))
     changes = np.zeros(2 * steps)
+    changes[held] = (values[-1] - values[:-1]) / removed
+    bias = -float(np.nansum(changes * mass))
     # The only row of a class cannot be left out, and may have lain anywhere.
-    changes[held] = np.nan_to_num(values[-1] - values[:-1], nan=(metric.high - metric.low) / 3) / removed
+    changes = np.where(np.isnan(changes), divide(metric.high / 3, mass), changes)
     changes -= changes @ mass / mass.sum()
     value, (positives, negatives) = float(values[-1]), class_sizes(scores)
-    rows = positives if metric.name == "average_precision" else min(positives, negatives)
-    # The largest of many noisy gaps overstates the true one.
-    excess = (1 - value) / 2 * divide(positives + negatives, positives * negatives) ** 0.5
     method = "jackknife" if len(scores.runs[1].score) <= MOST_CUTS else "binned-jackknife"
-    return Influence(changes[slots], value, rows, method, float(excess) if metric.name == "ks" else 0.0)
+    found = Influence(changes[slots], value, min(positives, negatives), method, stride=metric.high / 2)
+    if metric.name == "average_precision":
+        # A positive at a random rank has the prevalence as its precision. The bias fades more slowly than
+        # the jackknife assumes, so it is allowed for twice.
+        stride = max(mass[steps:].sum() / mass.sum(), 0.25)
+        return found._replace(rows=positives, excess=2 * max(bias, 0), stride=stride)
+    if metric.name == "ks" and found.rows:
+        # The largest of many noisy gaps overstates the true one.
+        return found._replace(excess=((1 - value) * (1 / positives + 1 / negatives)) ** 0.5 / 2, stride=1.0)
+    return found
 
 
 def _of_line(scores: Scores, *, fit_slope: bool) -> Influence:
@@ -151,6 +165,8 @@ def _of_calibration_error(scores: Scores, bins: Ints) -> Influence:
     weight, total = scores.mass.weight, float(scores.mass.weight.sum())
     gap = (scores.score - scores.positive) / total
     gaps, noise = sum_by(bins, weight * gap, BINS), np.sqrt(sum_by(bins, squares(scores.mass) * gap**2, BINS))
+    if scores.mass.cluster is not None:
+        noise = np.sqrt([variance(gap * (bins == each), scores.mass) for each in range(BINS)])
     value = float(np.abs(gaps).sum())
     # A bin whose true gap may be 0 adds the mean absolute size of its noise.
     excess = np.sqrt(2 / np.pi) * noise[np.abs(gaps) < 3 * noise].sum()
@@ -172,13 +188,14 @@ def _of_average(measure: Measure, sample: Sample, cells: ClassScores) -> Influen
             # A row also adds to the share of its own classes.
             summed += part.value * column.positive
             labels += column.positive
-        parts.append((share, part.value, part.excess, divide(1, part.rows)))
+        parts.append((share, part.value, part.excess, part.stride, divide(1, part.rows)))
         method = part.method
-    shares, values, excesses, rarities = np.array(parts).T
+    shares, values, excesses, strides, rarities = np.array(parts).T
     total = shares.sum()
     value = float(shares @ values / total)
     rows = min(float(divide(total**2, shares**2 @ rarities)), effective_rows(cells.mass))
-    return Influence((summed - value * labels) / total, value, rows, method, float(shares @ excesses / total))
+    excess, stride = float(shares @ excesses / total), float(strides.max())
+    return Influence((summed - value * labels) / total, value, rows, method, excess, stride)
 
 
 def _of_hand_till(cells: ClassScores) -> Influence:
@@ -196,4 +213,5 @@ def _of_hand_till(cells: ClassScores) -> Influence:
     # row would then seem certain, and keeps its influence.
     in_class = sum_by(actual, square, size)
     centred = summed - np.where(in_class < 1, sum_by(actual, summed * balanced, size), 0)[actual]
-    return Influence(centred * scale, value, len(present) ** 2 / float(in_class.sum()), part.method)
+    rows = len(present) ** 2 / float(in_class.sum())
+    return Influence(centred * scale, value, rows, part.method, stride=part.stride)

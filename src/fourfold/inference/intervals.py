@@ -19,12 +19,14 @@ from fourfold.measures.registry import METRICS, Basis, Metric
 from fourfold.measures.values import cell_losses, class_of, scores_for, table_value, value_of, why_undefined
 from fourfold.tally.decisions import Decisions
 from fourfold.tally.sample import Sample
-from fourfold.tally.scores import Scores
+from fourfold.tally.scores import ClassScores, Scores
 
 # Jeffreys' prior: half a right row and half a wrong one in each class.
 IMAGINED_ROWS = 0.5
 # Wilson's interval over so wide a range is the score interval of a mean that has no upper limit.
 NO_CEILING = 1e9
+COUNTED = "a count describes only these rows"
+UNMEASURABLE = "these rows cannot show how uncertain it is"
 
 
 def interval(measure: Measure, sample: Sample, settings: Settings, value: float | None = None) -> Interval:
@@ -35,11 +37,11 @@ def interval(measure: Measure, sample: Sample, settings: Settings, value: float 
     if math.isnan(value):
         return Interval(reason=why_undefined(measure, sample, value))
     if measure.metric.interval == "none":
-        return Interval(reason="a count describes only these rows")
+        return Interval(reason=COUNTED)
     low, high, method, _ = _unclipped(simplest_form(measure, sample), sample, settings, value)
     low, high = max(low, measure.metric.low), min(high, measure.metric.high)
     if not low < high:
-        return Interval(reason="too few rows")
+        return Interval(reason="it is infinite" if math.isinf(value) else UNMEASURABLE)
     return Interval(min(low, value), max(high, value), method)
 
 
@@ -133,14 +135,23 @@ def _one_trial_variance(value: float, metric: Metric) -> float:
 def _by_influence(measure: Measure, sample: Sample, settings: Settings, value: float) -> Interval:
     if math.isinf(value):
         return Interval()
-    metric, influence = measure.metric, influence_of(measure, sample)
+    metric, influence, cells = measure.metric, influence_of(measure, sample), scores_for(measure, sample)
+    if metric.name == "brier" and not (
+        isinstance(cells, ClassScores) and not measure.average and len(cells.classes) > 2
+    ):
+        # Only a sum over three or more classes can pass 1.
+        metric = replace(metric, high=1.0)
     spread = variance(influence.cells, sample.mass)
     z = float(critical(settings.level, freedom(sample.mass)))
     if math.isinf(metric.low):
-        return Interval(value - z * spread**0.5, value + z * spread**0.5, influence.method)
-    # One imagined row, wrong by a whole unit, keeps rows that all agree from seeming certain.
-    step = min(_span(metric), 1) / influence.rows
-    trials = (_one_trial_variance(value, metric) + step * _span(metric)) / (spread + step**2)
+        # The last factor does the work of Student's t, for a class of few rows.
+        reach = z * spread**0.5 * (1 + 1 / influence.rows)
+        return Interval(value - reach, value + reach, influence.method)
+    # An imagined badly predicted row keeps rows that all agree from seeming certain.
+    step = influence.stride / influence.rows
+    trials = (_one_trial_variance(value, metric) + IMAGINED_ROWS * step * _span(metric)) / (
+        spread + IMAGINED_ROWS * step**2
+    )
     low, high = _around(value, metric, trials, z)
     return Interval(low - influence.excess, high, influence.method)
 
@@ -160,12 +171,18 @@ def _by_resampling(measure: Measure, sample: Sample, settings: Settings, value: 
         return Interval(float(values[outside]), float(values[-1 - outside]), "resampled")
     # With many classes the imagined rows would outvote the real ones, so the draws give only the width.
     trials = float(divide(_one_trial_variance(float(values.mean()), metric), values.var()))
-    return Interval(*_around(value, metric, trials * _real_share(measure, drawn), z), "resampled")
+    real = _real_share(measure, drawn)
+    low, high = _around(value, metric, trials * real, z)
+    if weighs_classes_alike(measure):
+        # A mean of many curved values is biased, as its draws are against it, and that does not average out.
+        bias = (float(np.nanmean(table_value(measure, drawn.tables[0], 1))) - value) / real
+        low, high = low - max(bias, 0), high - min(bias, 0)
+    return Interval(low, high, "resampled")
 
 
 def _real_share(measure: Measure, drawn: Resamples) -> float:
     """The share of the draws' precision that real rows account for."""
     rows: Floats = drawn.rows[drawn.classes]
     if weighs_classes_alike(measure):
-        return float((1 / (rows + 2 * IMAGINED_ROWS + 1)).sum() / (1 / rows).sum())
+        return float((1 / (rows + 2 * IMAGINED_ROWS + 2)).sum() / (1 / rows).sum())
     return float(rows.sum() / (rows.sum() + 2 * IMAGINED_ROWS * len(rows) + 1))

@@ -11,6 +11,8 @@ from fourfold.inference.delong import auc_influence, class_sizes
 from fourfold.inference.design import freedom, is_plain, variance, why_unsound
 from fourfold.inference.influence import influence_of
 from fourfold.inference.intervals import (
+    COUNTED,
+    UNMEASURABLE,
     is_resampled,
     resampled_class,
     row_hits,
@@ -30,8 +32,8 @@ from fourfold.tally.scores import Scores
 
 # In a class, this many imagined rows are fixed and as many broken, so a few changes prove nothing.
 IMAGINED_CHANGES = 0.5
-# With fewer rows of a class than this, DeLong's test gives way to a more cautious one.
-FEWEST_FOR_DELONG = 25
+# With fewer rows of a class than this, DeLong's statistic is read against Student's t.
+FEWEST_FOR_NORMAL = 20
 
 # The low and high bounds and p, each for one difference or for many.
 Test = tuple[Array, Array, Array]
@@ -72,7 +74,7 @@ def class_differences(metric: Metric, first: Sample, second: Sample, settings: S
 
 def _why_untested(measure: Measure, first: Sample, second: Sample, values: list[float]) -> str | None:
     if measure.metric.interval == "none":
-        return "a count describes only these rows"
+        return COUNTED
     return (
         why_undefined(measure, first, values[0])
         or why_undefined(measure, second, values[1])
@@ -83,8 +85,8 @@ def _why_untested(measure: Measure, first: Sample, second: Sample, values: list[
 def _finished(metric: Metric, found: Paired, settings: Settings) -> Paired:
     value, span = found.value, metric.high - metric.low
     p = 1.0 if value == 0 else found.p
-    if math.isnan(found.low):
-        return Paired(value, p=p, reason="too few rows")
+    if not found.low < found.high:
+        return Paired(value, p=p, reason=UNMEASURABLE)
     if settings.interval == "none":
         return Paired(value, p=p, method=found.method)
     return Paired(
@@ -111,18 +113,19 @@ def _test(
         return _from_draws(np.asarray(change), draws, drawn, level), "paired-resampled"
     one, other = scores_for(measure, first), scores_for(measure, second)
     if measure.metric.interval == "delong" and isinstance(one, Scores) and isinstance(other, Scores):
-        enough = (
-            settings.interval == "classic" or min(*class_sizes(one), *class_sizes(other)) >= FEWEST_FOR_DELONG
-        )
         spread = variance(auc_influence(other, values[1]) - auc_influence(one, values[0]), mass)
-        if enough and spread > 1e-30:
+        fewest = min(*class_sizes(one), *class_sizes(other))
+        # Where every row's placement moves alike there is no scatter to measure, and the jackknife takes over.
+        if spread > 1e-30 and (fewest >= FEWEST_FOR_NORMAL or settings.interval == "classic"):
             return _student(change, spread**0.5, freedom(mass), level), "delong"
+        if spread > 1e-30:
+            return _student(change, spread**0.5, min(freedom(mass), fewest - 1), level), "delong-t"
     before, after = influence_of(measure, first), influence_of(measure, second)
     rows = min(before.rows, after.rows)
-    # Two imagined rows that change by half a unit keep rows that all change alike from seeming certain.
-    spread = variance(after.cells - before.cells, mass) + 0.5 * (min(measure.metric.high, 1) / rows) ** 2
+    # Imagined rows that change either way keep rows that all change alike from seeming certain.
+    spread = variance(after.cells - before.cells, mass) + 0.5 * (after.stride / rows) ** 2
     degrees = min(freedom(mass), max(rows - 1, 1))
-    test = _student(change, spread**0.5, degrees, level, slack=max(before.excess, after.excess))
+    test = _student(change, spread**0.5, degrees, level, slack=abs(after.excess - before.excess))
     return test, f"paired-{after.method}"
 
 

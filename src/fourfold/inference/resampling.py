@@ -7,23 +7,24 @@ which is the Bayesian bootstrap of its rows. With clusters, one draw scales all 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary, ref
 
 import numpy as np
 
 from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
 from fourfold.inference.design import clusters, freedom, kish, squares
-from fourfold.inference.shares import class_flags, class_members
+from fourfold.inference.shares import class_flags, class_members, class_shares
+from fourfold.measures.binary import recall
 from fourfold.tally.decisions import ClassTable, Counts, Decisions, LabelSets, Scale
 from fourfold.tally.mass import Mass
 
 Model = Decisions | LabelSets
-DRAWS_OF_TWO_CLASSES, MOST_DRAWS, FEWEST_DRAWS = 2000, 1000, 64
+DRAWS_OF_TWO_CLASSES, MOST_DRAWS, FEWEST_DRAWS = 2000, 500, 64
 # Large tables get fewer draws, so that about this many numbers are drawn, in batches of this size.
 BUDGET = 1 << 21
 # More clusters than this are dealt at random into this many, which are as independent.
-MOST_CLUSTERS = 1000
+MOST_CLUSTERS = 500
 _DRAWN: WeakKeyDictionary[Model, dict[Any, "Resamples"]] = WeakKeyDictionary()
 
 
@@ -32,9 +33,9 @@ class Resamples:
     tables: list[ClassTable]
     """For each model, its table under the same draws, which lie on the first axis."""
     rows: Floats
-    """The effective number of rows of each actual class."""
+    """How many independent rows each actual class is worth."""
     row_weight: Floats
-    """The weight of a typical row of each class."""
+    """The weight of one such row of each class."""
     freedom: float
     seed: int
     _padded: dict[bytes, list[ClassTable]] = field(default_factory=dict)
@@ -94,39 +95,66 @@ def _one_against_the_rest(model: Model, label: int) -> Decisions:
     return Decisions(actual, predicted, model.mass, np.ones(2, bool), np.arange(2.0))
 
 
+class _Units(NamedTuple):
+    """What is drawn independently: cells, or clusters."""
+
+    of_cell: Ints
+    shape: Floats
+    scale: Array
+    """Each cell's weight for a draw of 1."""
+
+
 def _draw(models: Sequence[Model], seed: int) -> Resamples:
     random = np.random.default_rng([seed, 0])
     models = _merged(models, models[0].mass)
-    first, mass = models[0], models[0].mass
-    support, square = (first.table_under(part).counts.support for part in (mass.weight, squares(mass)))
-    row_weight = np.where(
-        support > 0, divide(square, support), divide(squares(mass).sum(), mass.weight.sum())
+    first = models[0]
+    support = first.table.counts.support
+    rows = np.where(support > 0, class_shares(recall, first).trials(), 0)
+    row_weight = np.where(support > 0, divide(support, rows), divide(support.sum(), rows.sum()))
+    if first.mass.cluster is not None:
+        models = _merged(models, replace(first.mass, cluster=_dealt_clusters(models, random)))
+    return Resamples(
+        _tables(models, _units(models, random), random), rows, row_weight, freedom(first.mass), seed
     )
-    degrees = freedom(mass)
+
+
+def _dealt_clusters(models: Sequence[Model], random: np.random.Generator) -> Ints:
+    mass = models[0].mass
+    codes, sizes = clusters(mass)
+    marks = sum_by(codes, _marks(models, random) * mass.weight, len(sizes))
+    return (random.permutation(len(sizes))[np.argsort(np.argsort(marks))] % MOST_CLUSTERS)[codes]
+
+
+def _units(models: Sequence[Model], random: np.random.Generator) -> _Units:
+    mass = models[0].mass
     if mass.cluster is not None:
-        codes, sizes = clusters(mass)
-        marks = sum_by(codes, _marks(models, random) * mass.weight, len(sizes))
-        dealt = random.permutation(len(sizes))[np.argsort(np.argsort(marks))] % MOST_CLUSTERS
-        models = _merged(models, replace(mass, cluster=dealt[codes]))
-        mass = models[0].mass
-        assert mass.cluster is not None
-        units, shape, scale = mass.cluster, np.ones(min(len(sizes), MOST_CLUSTERS)), mass.weight
-    else:
-        shape = kish(mass.weight, squares(mass))
-        scale = np.where(shape > 0, divide(mass.weight, shape), 0)
-        in_order = isinstance(first, Decisions)
-        order = np.arange(len(shape)) if in_order else np.lexsort([mass.weight, _marks(models, random)])
-        units, shape = np.argsort(order), shape[order]
-    size = max(len(units), len(support), *(len(part.cell) for part in class_members(models[0])))
+        return _Units(mass.cluster, np.ones(int(mass.cluster.max()) + 1), mass.weight)
+    shape = kish(mass.weight, squares(mass))
+    is_sorted = isinstance(models[0], Decisions)
+    order = np.arange(len(shape)) if is_sorted else np.lexsort([mass.weight, _marks(models, random)])
+    return _Units(np.argsort(order), shape[order], np.where(shape > 0, divide(mass.weight, shape), 0))
+
+
+def _tables(models: Sequence[Model], units: _Units, random: np.random.Generator) -> list[ClassTable]:
+    first, count = models[0], len(units.shape)
+    size = max(len(units.of_cell), len(first.chosen), *(len(part.cell) for part in class_members(first)))
     batch = max(BUDGET // size, 1)
-    two_classes = len(support) == 2 and isinstance(first, Decisions)
+    two_classes = len(first.chosen) == 2 and isinstance(first, Decisions)
     draws = DRAWS_OF_TWO_CLASSES if two_classes else min(max(batch, FEWEST_DRAWS), MOST_DRAWS)
-    batches = []
-    for start in range(0, draws, batch):
-        weight = random.standard_gamma(shape, (min(batch, draws - start), len(shape)))[:, units] * scale
-        batches.append([model.table_under(weight) for model in models])
-    tables = [_stacked(parts) for parts in zip(*batches, strict=True)]
-    return Resamples(tables, kish(support, square), row_weight, degrees, seed)
+
+    def under(factors: Floats) -> list[ClassTable]:
+        weight = factors[:, units.of_cell] * units.scale
+        return [model.table_under(weight) for model in models]
+
+    if count <= min(batch, draws):
+        # A table is linear in the weights, so with few units it is quicker to count each unit once.
+        factors = random.standard_gamma(units.shape, (draws, count))
+        return [_like(table, [factors @ part for part in _sums(table)]) for table in under(np.eye(count))]
+    batches = [
+        under(random.standard_gamma(units.shape, (min(batch, draws - start), count)))
+        for start in range(0, draws, batch)
+    ]
+    return [_stacked(parts) for parts in zip(*batches, strict=True)]
 
 
 def _merged(models: Sequence[Model], mass: Mass) -> list[Model]:
@@ -150,11 +178,7 @@ def _marks(models: Sequence[Model], random: np.random.Generator) -> Floats:
 
 
 def _stacked(tables: Sequence[ClassTable]) -> ClassTable:
-    return (
-        tables[0]
-        if len(tables) == 1
-        else _like(tables[0], [*map(np.concatenate, zip(*map(_sums, tables), strict=True))])
-    )
+    return _like(tables[0], [*map(np.concatenate, zip(*map(_sums, tables), strict=True))])
 
 
 def _added(left: ClassTable, right: ClassTable) -> ClassTable:

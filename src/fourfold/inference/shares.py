@@ -43,8 +43,8 @@ class Shares:
     def value(self) -> Floats:
         return np.clip(divide(*self.ratio(self.counts)), 0, 1)
 
-    def trials(self, level: float) -> Floats:
-        """How many independent rows of equal weight would pin each share down as well."""
+    def trials(self, level: float = 0.95) -> Floats:
+        """How many independent rows of equal weight would pin each share down as well, at this level."""
         share, whole = self.value, np.asarray(self.ratio(self.counts).whole, np.float64)
         independent = whole if self.squares is None else divide(whole, self._row_weight(self.squares))
         if self.moments is None:

@@ -66,29 +66,32 @@ def _meeting(floor: Floor, scores: Scores, risk: float) -> Flags:
     if not floor.at_least:
         share, limit = 1 - share, 1 - limit
     if limit == 0:
-        return ~np.isnan(share) & (floor.at_least or floor.limit >= 1)
+        return ~np.isnan(share)
     p, hopeful = np.ones(len(share)), share > limit
     p[hopeful] = chance_of_at_least(share[hopeful], trials[hopeful], limit)
     counts = scores.table.counts
-    if metric.name in MONOTONE:
+    if metric.name in MONOTONE or not (p <= risk).any():
         return p <= risk
     if metric.name == "precision" and floor.at_least:
-        return _walk_from_the_end(p, counts.predicted, float(counts.tp[-1]), limit, risk)
+        return _walk_from_the_end(p, trials, counts.predicted, float(counts.tp[-1]), limit, risk)
     if metric.name == "npv" and floor.at_least:
         cleared = (counts.tn + counts.fn)[::-1]
-        return _walk_from_the_end(p[::-1], cleared, float(counts.fp[-1]), limit, risk)[::-1]
+        return _walk_from_the_end(p[::-1], trials[::-1], cleared, float(counts.fp[-1]), limit, risk)[::-1]
     # The others peak about where as many rows are flagged as are positive, and can fail on either side.
     starts = np.searchsorted(counts.predicted[:-1], counts.tp[-1] * np.array([0.25, 0.5, 1, 2, 4]))
     risks = risk / 2 * np.array([0.05, 0.2, 0.5, 0.2, 0.05])
     return _walk(p, starts, risks) | _walk(p[::-1], len(p) - 1 - starts[::-1], risks[::-1])[::-1]
 
 
-def _walk_from_the_end(p: Floats, flagged: Array, wanted: float, limit: float, risk: float) -> Flags:
+def _walk_from_the_end(
+    p: Floats, trials: Floats, flagged: Array, wanted: float, limit: float, risk: float
+) -> Flags:
     """For a share that is best among the first rows, where it is also least certain."""
     # No threshold can flag more than this and meet the limit. Starts lie at halvings of it.
     reach = min(wanted / limit, float(flagged[-1]))
-    row = float(flagged[-1]) / max(len(p), 1)
-    fewest = np.log(risk * RISK_TAKEN) / np.log(min(limit, 1 - 1e-12)) * min(row, 1)
+    # Nor can one pass with fewer trials than this, even if every one of them is a hit.
+    needed = np.log(risk * RISK_TAKEN) / np.log(limit)
+    fewest = flagged[np.argmax(trials >= min(needed, np.nanmax(trials)))]
     halvings = np.arange(int(np.clip(np.log2(max(0.4 * reach / fewest, 1)), 0, 12)) + 1)
     sizes = np.append(0.8 * reach, np.maximum(0.4 * reach / 2.0**halvings, fewest))
     risks = np.append(0.05, RISK_TAKEN * (1 - RISK_TAKEN) ** halvings)

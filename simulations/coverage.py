@@ -1,0 +1,57 @@
+"""How often 95% intervals hold the true value."""
+
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from fourfold.inference.intervals import interval
+from fourfold.inference.settings import Settings
+from simulations.populations import Population, measures_named
+from simulations.tables import markdown, percent
+
+SIZES = (30, 200, 5000)
+POPULATIONS = [
+    Population(classes, balanced, design)
+    for design, classes, balanced in product(("plain", "weights", "clusters"), (2, 10), (True, False))
+] + [Population(2, balanced, strong=True) for balanced in (True, False)]
+POPULATIONS += [Population(2, balanced, "one-class clusters") for balanced in (True, False)]
+HEADER = ["precision", "recall", "F1", "macro F1", "MCC", "kappa", "AUC", "AP"]
+
+
+def measures_for(population):
+    """With many classes: the last class's precision, recall and F1, and macro AUC and AP."""
+    of_class = measures_named("precision", "recall", "f1")
+    prefix = "" if population.classes == 2 else "macro_"
+    return [
+        *(replace(measure, label=population.classes - 1) for measure in of_class),
+        *measures_named("macro_f1", "mcc", "kappa", f"{prefix}roc_auc", f"{prefix}average_precision"),
+    ]
+
+
+def coverage(population, rows, repeats, measures, truths):
+    """For each measure, the share of the intervals given that hold its true value."""
+    random = np.random.default_rng(rows)
+    bounds = np.empty((repeats, len(measures), 2))
+    for repeat in range(repeats):
+        (sample,) = population.draw(random, rows)
+        bounds[repeat] = [interval(measure, sample, Settings(seed=repeat))[:2] for measure in measures]
+    low, high = bounds[..., 0], bounds[..., 1]
+    return ((low <= truths) & (truths <= high)).sum(0) / (~np.isnan(low)).sum(0)
+
+
+def misses_target(share, rows):
+    return not (0.93 <= round(share, 3) <= 0.975 if rows >= 200 else round(share, 3) >= 0.9)
+
+
+def report(repeats):
+    lines = []
+    for population in POPULATIONS:
+        measures = measures_for(population)
+        truths = population.truths(measures)
+        for rows in SIZES:
+            shares = coverage(population, rows, repeats, measures, truths)
+            lines.append(
+                [population.name, f"{rows:,}", *(percent(s, misses_target(s, rows)) for s in shares)]
+            )
+    return markdown(f"Coverage in %, {repeats:,} samples a row", ["population", "rows", *HEADER], lines)
