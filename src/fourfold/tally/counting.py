@@ -12,6 +12,8 @@ from fourfold.base.threads import BLOCK_ROWS, blocks, extremes, map_blocks, map_
 
 # A table with a slot for every combination beats sorting up to this size.
 MOST_DENSE_SLOTS = 1 << 23
+# Pairs of codes this wide are counted without first finding their range.
+SMALL_CODE_BITS = 7
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ class Grid:
 def count_codes(columns: Sequence[Ints], n: Ints, addends: Addends) -> Counted:
     """Add up `n` and each addend by the combination of `columns`, which must not be empty or uint64."""
     if len(columns) == 2 and not addends and is_ones(n):
-        counted = _count_two_by_two(*columns)
+        counted = _count_two_by_two(*columns) or _count_small_codes(*columns)
         if counted is not None:
             return counted
     grid = Grid.around(columns)
@@ -109,6 +111,32 @@ def _count_two_by_two(actual: Ints, predicted: Ints) -> Counted | None:
     n = np.array([len(actual) - ones_left - ones_right + both, ones_right - both, ones_left - both, both])
     (used,) = n.nonzero()
     return Counted([used >> 1, used & 1], n[used], {})
+
+
+def _count_small_codes(actual: Ints, predicted: Ints) -> Counted | None:
+    """Count many rows of small codes in one pass, or give up at the first block that holds another."""
+    size = 1 << 2 * SMALL_CODE_BITS
+
+    def count_share(share: slice) -> Array | None:
+        table = np.zeros(size, np.int64)
+        for rows in blocks(share):
+            left, right = actual[rows], predicted[rows]
+            if (int(np.bitwise_or.reduce(left)) | int(np.bitwise_or.reduce(right))) >> SMALL_CODE_BITS:
+                return None
+            slots = np.left_shift(left, SMALL_CODE_BITS, dtype=np.intp)
+            slots |= right
+            counts = np.bincount(slots)
+            table[: len(counts)] += counts
+        return table
+
+    if len(actual) <= BLOCK_ROWS:
+        return None
+    shares = map_shares(count_share, len(actual))
+    if any(share is None for share in shares):
+        return None
+    n = np.sum(np.array(shares), axis=0)
+    (used,) = n.nonzero()
+    return Counted(list(np.divmod(used, 1 << SMALL_CODE_BITS)), n[used], {})
 
 
 def _count_dense(grid: Grid, columns: Sequence[Ints], n: Ints, addends: Addends) -> Counted:
