@@ -60,3 +60,13 @@ def test_delong_plain_and_on_the_logit(shared, name):
         found = interval(AUC, sample, Settings())
         assert found[:2] == pytest.approx(odds / (1 + odds), abs=1e-9)
         assert found.method == "logit-delong"
+
+
+def test_paired_delong(shared):
+    rows, answers = reference(shared, "weather_aus_sample")
+    expected = answers["delong_paired"]["Sunshine_vs_Humidity3pm"]
+    found = difference(AUC, *ranked(rows, answers, ["Humidity3pm", "Sunshine"]), Settings())
+    assert found[:4] == pytest.approx(
+        [expected["difference"], *expected["difference_ci"], expected["p"]], abs=1e-9
+    )
+    assert found.method == "delong"

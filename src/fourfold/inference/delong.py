@@ -10,7 +10,7 @@ from fourfold.inference.settings import Interval, Settings
 from fourfold.inference.shares import hit_shares
 from fourfold.tally.scores import Ranking, Scores
 
-# With fewer rows of a class, or fewer rows' worth of misordered pairs, the scatter seen is often far too small.
+# With fewer rows of a class, or fewer rows' worth of misordered pairs, DeLong's variance is often too small.
 FEWEST_ROWS, FEWEST_MISORDERED = 40, 0.5
 
 

@@ -115,7 +115,7 @@ def _test(
     if measure.metric.interval == "delong" and isinstance(one, Scores) and isinstance(other, Scores):
         spread = variance(auc_influence(other, values[1]) - auc_influence(one, values[0]), mass)
         fewest = min(*class_sizes(one), *class_sizes(other))
-        # Where every row's placement moves alike there is no scatter to measure, and the jackknife takes over.
+        # Where all placements move alike there is no scatter to measure, and the jackknife takes over.
         if spread > 1e-30 and (fewest >= FEWEST_FOR_NORMAL or settings.interval == "classic"):
             return _student(change, spread**0.5, freedom(mass), level), "delong"
         if spread > 1e-30:
