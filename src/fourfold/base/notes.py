@@ -7,5 +7,7 @@ from dataclasses import dataclass
 class Note:
     """Says how the input was read, or that a number misleads. Codes are stable; wording is not."""
 
+    __module__ = "fourfold"
+
     code: str
     message: str

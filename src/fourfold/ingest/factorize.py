@@ -32,8 +32,8 @@ def factorize(values: Array | Sequence[Any]) -> tuple[Ints, list[Any]]:
 def _by_hash(text: Array) -> tuple[Ints, list[Any]] | None:
     """Group fixed-width text by a hash of its bytes, or give up if two labels share one."""
     text = np.ascontiguousarray(text)
-    units = text.view(np.uint32 if text.dtype.kind == "U" else np.uint8).reshape(len(text), -1)
-    factors = np.random.default_rng(0).integers(1 << 32, size=units.shape[1], dtype=np.uint32) | 1
+    units: Array = text.view(np.uint32 if text.dtype.kind == "U" else np.uint8).reshape(len(text), -1)
+    factors: Array = np.random.default_rng(0).integers(1 << 32, size=[units.shape[1]], dtype=np.uint32) | 1
     hashes = np.concatenate(map_blocks(lambda rows: np.einsum("ij,j->i", units[rows], factors), len(text)))
     codes, (distinct,) = number_groups([hashes])
     example = np.empty(len(distinct), np.intp)

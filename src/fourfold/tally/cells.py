@@ -132,10 +132,10 @@ def _owned(key: Key) -> Key:
         return key.compacted()
     if key.ndim > 1 or key.dtype.kind == "f":
         return key.copy()
-    return _labelled(key)
+    return labelled(key)
 
 
-def _labelled(integers: Ints) -> Coded:
+def labelled(integers: Ints) -> Coded:
     if not len(integers):
         return Coded(integers, ())
     codes, (distinct,) = number_groups([integers])
@@ -169,7 +169,7 @@ def _restored(
         if isinstance(key, Coded):
             restored[name] = Coded(columns[0], key.values).compacted()
         elif key.ndim == 1:
-            restored[name] = _labelled(columns[0])
+            restored[name] = labelled(columns[0])
         else:
             restored[name] = _unpacked(columns, key.shape[1])
     return restored

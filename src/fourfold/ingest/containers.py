@@ -1,0 +1,88 @@
+"""Recognising other libraries' containers without importing those libraries."""
+
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.errors import InputError
+from fourfold.base.text import quote
+
+
+def library_of(value: object) -> str:
+    """The top-level package of the container's type, or of the library type that it extends."""
+    packages = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
+    return next((name for name in packages if name in ("pandas", "polars", "pyarrow", "torch")), packages[0])
+
+
+def is_frame(value: object) -> bool:
+    return library_of(value) in ("pandas", "polars", "pyarrow") and hasattr(type(value), "columns")
+
+
+def frame_columns(frame: Any) -> list[tuple[Any, Any]]:
+    """Each column's name and values."""
+    if isinstance(frame, Mapping):
+        return list(frame.items())
+    if isinstance(frame, np.ndarray):
+        return [(name, frame[name]) for name in frame.dtype.names or ()]
+    if library_of(frame) == "pandas":
+        return list(frame.items())
+    names = frame.column_names if library_of(frame) == "pyarrow" else frame.columns
+    return [(name, frame[name]) for name in names]
+
+
+def plain(values: Any, name: str) -> Any:
+    """The values as a list, a NumPy array, or a pandas or Polars series or frame."""
+    if isinstance(values, np.ndarray):
+        return np.asarray(values) if isinstance(values, np.matrix) or not values.ndim else values
+    if isinstance(values, list):
+        return values
+    library = library_of(values)
+    if library == "pyarrow":
+        import polars as pl
+
+        return pl.from_arrow(values)
+    if library == "pandas" and not hasattr(values, "iloc"):
+        import pandas as pd
+
+        return pd.Series(values)
+    if library in ("pandas", "polars"):
+        return values
+    if library == "torch":
+        tensor = values.detach().cpu()
+        # NumPy has no bfloat16, and float32 holds each one exactly.
+        return (
+            tensor.float() if tensor.is_floating_point() and tensor.element_size() < 4 else tensor
+        ).numpy()
+    if hasattr(values, "toarray"):
+        return values.toarray()
+    if hasattr(values, "__array__"):
+        return np.asarray(values)
+    if hasattr(values, "__dlpack__"):
+        return np.from_dlpack(values)
+    if isinstance(values, str | bytes):
+        raise InputError(
+            f"{name} is the text {quote(values)}. A column name needs the data as the first argument."
+        )
+    if isinstance(values, Set | Mapping) or not isinstance(values, Iterable):
+        raise InputError(
+            f"{name} must hold one value for each row, in order, but is a {type(values).__name__}."
+        )
+    return list(values)
+
+
+def check_indexes(columns: Mapping[str, Any]) -> None:
+    """Refuse pandas objects that would pair up differently by index than by position."""
+    indexed = [(name, values.index) for name, values in columns.items() if library_of(values) == "pandas"]
+    for name, index in indexed[1:]:
+        first_name, first = indexed[0]
+        if (
+            index is not first
+            and not index.equals(first)
+            and index.isin(first).all()
+            and first.isin(index).all()
+        ):
+            raise InputError(
+                f"The indexes of {quote(first_name)} and {quote(name)} hold the same keys in a different"
+                " order. Align them with .reindex(), or pass .to_numpy() to pair the rows by position."
+            )

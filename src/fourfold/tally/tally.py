@@ -1,0 +1,102 @@
+"""The tally: rows reduced to an immutable table of counts that merges with `+`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from fourfold.base.notes import Note
+from fourfold.base.text import plural
+from fourfold.tally.cells import Cells, Coded, Key, concatenate
+from fourfold.tally.layout import Layout, misfit, role_of
+
+
+@dataclass(frozen=True, eq=False)
+class Content:
+    """What a tally holds. Labels are still spelt as found: they are cleaned once all batches are in."""
+
+    layout: Layout
+    parts: tuple[Cells, ...]
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """How to read the labels and scores, as far as that was said when counting."""
+    notes: tuple[Note, ...] = ()
+    dropped: int = 0
+    """Rows that were left out before counting, for want of a weight or a cost."""
+
+    @cached_property
+    def cells(self) -> Cells:
+        return self.parts[0] if len(self.parts) == 1 else concatenate(self.parts)
+
+    @property
+    def rows(self) -> int:
+        return self.dropped + sum(part.rows for part in self.parts)
+
+    def merged(self, other: "Content") -> "Content":
+        layout = self.layout.joined(other.layout)
+        _check_options(self.options, other.options)
+        # An empty batch has no say in what kind of table this is.
+        parts = [part for part in (*self.parts, *other.parts) if len(part)] or [self.parts[0]]
+        for key in parts[0].keys:
+            first, last = _kind(parts[0].keys[key]), _kind(parts[-1].keys[key])
+            if first != last:
+                raise misfit(f"{role_of(key)} holds {first} in one and {last} in the other")
+        notes = tuple(dict.fromkeys((*self.notes, *other.notes)))
+        return replace(
+            self, layout=layout, parts=_levelled(parts), notes=notes, dropped=self.dropped + other.dropped
+        )
+
+
+def _levelled(parts: list[Cells]) -> tuple[Cells, ...]:
+    """Merge only parts of like size, so that a cell is copied log n times over n additions."""
+    parts = sorted(parts, key=len, reverse=True)
+    start, size = len(parts) - 1, len(parts[-1])
+    while start > 0 and len(parts[start - 1]) <= 2 * size:
+        start -= 1
+        size += len(parts[start])
+    return tuple(parts) if start == len(parts) - 1 else (*parts[:start], concatenate(parts[start:]))
+
+
+def _kind(key: Key) -> str:
+    if isinstance(key, Coded):
+        return "labels"
+    return plural(key.shape[1], "column") if key.ndim == 2 else "one score a row"
+
+
+def _check_options(first: Mapping[str, Any], second: Mapping[str, Any]) -> None:
+    for name in sorted({*first, *second}):
+        if first.get(name) != second.get(name):
+            raise misfit(
+                f"one was counted with {name}={first.get(name)!r}, the other with {second.get(name)!r}"
+            )
+
+
+class Tally:
+    """Counts of some rows, made by `count`. Add tallies with `+` or `sum`, and pass one to `evaluate`."""
+
+    __module__ = "fourfold"
+
+    def __init__(self, content: Content) -> None:
+        self._content = content
+
+    @property
+    def rows(self) -> int:
+        """How many rows were read."""
+        return self._content.rows
+
+    def __add__(self, other: "Tally") -> "Tally":
+        if not isinstance(other, Tally):
+            return NotImplemented
+        return Tally(self._content.merged(other._content))
+
+    def __radd__(self, zero: Literal[0]) -> "Tally":
+        # `sum` starts from 0.
+        return self if isinstance(zero, int) and zero == 0 else NotImplemented
+
+    def __repr__(self) -> str:
+        return (
+            f"<Tally of {plural(self.rows, 'row')}: {', '.join(map(role_of, self._content.layout.columns))}>"
+        )
+
+
+def content_of(tally: Tally) -> Content:
+    return tally._content
