@@ -1,0 +1,132 @@
+"""The confusion table as users see it. Rows are actual, columns predicted."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from fourfold.base.arrays import Array, Floats, divide, sum_by
+from fourfold.base.errors import InputError
+from fourfold.ingest.classes import Classes
+from fourfold.ingest.reading import check_choice
+from fourfold.ingest.spelling import native
+from fourfold.tally.decisions import Decisions, LabelSets
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Normalize = Literal["actual", "predicted", "all"]
+NORMALIZATIONS = ("actual", "predicted", "all")
+MOST_DENSE_CLASSES = 5_000
+
+
+def confused_pairs(decisions: Decisions) -> tuple[Array, Array, Array]:
+    """Actual class, predicted class and mass of every cell that is not empty, largest first."""
+    merged, size = decisions.merged, len(decisions.chosen)
+    slots, cell = np.unique(merged.actual.astype(np.int64) * size + merged.predicted, return_inverse=True)
+    mass = sum_by(cell, merged.mass.weight, len(slots))
+    order = np.argsort(-mass, kind="stable")[: np.count_nonzero(mass)]
+    return slots[order] // size, slots[order] % size, mass[order]
+
+
+class Confusion:
+    """Counts of actual against predicted classes. With weights, the counts are summed weights."""
+
+    __module__ = "fourfold"
+
+    def __init__(self, decisions: Decisions | LabelSets, classes: Classes) -> None:
+        self._decisions = decisions
+        self._classes = classes
+
+    @property
+    def labels(self) -> list[Any]:
+        """The classes, in the order of the rows and of the columns."""
+        return native(self._classes.labels)
+
+    @cached_property
+    def matrix(self) -> Array:
+        """Rows actual, columns predicted. With label sets, one 2×2 table for each label."""
+        decisions, size = self._decisions, len(self._classes.labels)
+        if isinstance(decisions, LabelSets):
+            c = decisions.table.counts
+            matrix: Array = np.stack([c.tn, c.fp, c.fn, c.tp], axis=-1).reshape(size, 2, 2)
+        elif size > MOST_DENSE_CLASSES:
+            raise InputError(
+                f"{size:,} classes are too many for a matrix (limit {MOST_DENSE_CLASSES:,}). Use .pairs()."
+            )
+        else:
+            merged = decisions.merged
+            slots = merged.actual.astype(np.int64) * size + merged.predicted
+            matrix = sum_by(slots, merged.mass.weight, size * size).reshape(size, size)
+        matrix.flags.writeable = False
+        return matrix
+
+    def _count(self, name: str) -> Any:
+        by_class, positive = getattr(self._decisions.table.counts, name), self._classes.positive
+        return by_class.copy() if positive is None else by_class[positive].item()
+
+    @property
+    def tp(self) -> Any:
+        """True positives: a number, or an array by label where no class is the positive one."""
+        return self._count("tp")
+
+    @property
+    def fp(self) -> Any:
+        """False positives, like `tp`."""
+        return self._count("fp")
+
+    @property
+    def fn(self) -> Any:
+        """False negatives, like `tp`."""
+        return self._count("fn")
+
+    @property
+    def tn(self) -> Any:
+        """True negatives, like `tp`."""
+        return self._count("tn")
+
+    @property
+    def correct(self) -> float:
+        """Rows whose prediction is right."""
+        return self._decisions.table.correct.item()  # type: ignore[no-any-return]
+
+    @property
+    def incorrect(self) -> float:
+        """Rows whose prediction is wrong."""
+        return self._decisions.table.incorrect.item()  # type: ignore[no-any-return]
+
+    def normalized(self, over: Normalize = "actual") -> Floats:
+        """Shares of each actual row, of each predicted column, or of all. An empty row or column is NaN."""
+        check_choice("normalize", over, NORMALIZATIONS)
+        axis = {"actual": (-1,), "predicted": (-2,), "all": (-2, -1)}[over]
+        return divide(self.matrix, self.matrix.sum(axis, keepdims=True))
+
+    def crosstab(self) -> "pl.DataFrame":
+        """The matrix as a frame, with labelled axes and totals."""
+        import polars as pl
+
+        self._single_label()
+        labels = self._classes.labels
+        rows = np.vstack([self.matrix, self.matrix.sum(0)])
+        columns = {f"predicted {label}": rows[:, place] for place, label in enumerate(labels)}
+        return pl.DataFrame({"actual": [*labels, "total"], **columns, "total": rows.sum(1)})
+
+    def pairs(self) -> "pl.DataFrame":
+        """The cells that are not empty, largest first. This works for any number of classes."""
+        import polars as pl
+
+        actual, predicted, mass = confused_pairs(self._single_label())
+        labels = pl.Series(self._classes.labels)
+        return pl.DataFrame(
+            {"actual": labels.gather(actual), "predicted": labels.gather(predicted), "count": mass}
+        )
+
+    def _single_label(self) -> Decisions:
+        if isinstance(self._decisions, LabelSets):
+            raise InputError("Label sets have no single table of actual against predicted. Use .matrix.")
+        return self._decisions
+
+    def __repr__(self) -> str:
+        from fourfold.analysis.display import confusion_text
+
+        return confusion_text(self, self._classes, self._decisions)

@@ -1,0 +1,136 @@
+"""One model's figures, each computed when first asked for. `Evaluation` is its public face."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
+
+from fourfold.analysis.confusion import Confusion
+from fourfold.analysis.estimate import Estimate
+from fourfold.analysis.rules import Requirement, Rule
+from fourfold.analysis.study import Study
+from fourfold.base.errors import InputError
+from fourfold.inference.intervals import class_intervals, interval
+from fourfold.inference.settings import Interval, Intervals, Settings
+from fourfold.ingest.outcomes import Outcomes
+from fourfold.ingest.spelling import as_label
+from fourfold.measures.binary import at_prevalence
+from fourfold.measures.names import Measure, parse_measure
+from fourfold.measures.registry import Basis
+from fourfold.measures.values import value_of, why_inapplicable, why_undefined
+from fourfold.tally.sample import Sample
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    study: Study
+    outcomes: Outcomes
+    model: int = 0
+    """Which of the study's models this is."""
+
+    @property
+    def sample(self) -> Sample:
+        return self.outcomes.sample
+
+    @property
+    def settings(self) -> Settings:
+        return self.study.wishes.settings
+
+    @cached_property
+    def rows(self) -> int:
+        return int(self.outcomes.mass.n.sum())
+
+    def at(self, threshold: float) -> "Report":
+        return replace(self, outcomes=self.outcomes.at(threshold))
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        if self.sample.decisions is None:
+            raise InputError(
+                "The scores are not all between 0 and 1, so a confusion table needs --threshold."
+            )
+        return Confusion(self.sample.decisions, self.outcomes.classes)
+
+    @cached_property
+    def restated(self) -> dict[str, Measure]:
+        """Precision and NPV at the prevalence that the user asked about."""
+        share = self.study.wishes.prevalence
+        return {metric.name: Measure(metric) for metric in (at_prevalence(share) if share else [])}
+
+    @cached_property
+    def asked(self) -> list[Measure]:
+        """What the user asked for beyond the usual."""
+        return [*map(self.measure, self.study.wishes.metrics), *self.restated.values()]
+
+    def measure(self, name: str) -> Measure:
+        """The measure that a name such as `macro_f1` or `recall[spam]` stands for."""
+        plain, bracket, label = name.partition("[")
+        measure = self.restated.get(plain) or parse_measure(plain)
+        if not bracket:
+            return measure
+        if measure.average:
+            raise InputError(
+                f"{measure.name} is an average over the classes. For one class, use"
+                f" {measure.metric.name}[...]."
+            )
+        return replace(measure, label=self.outcomes.classes.find(as_label(label.removesuffix("]"))))
+
+    def name_of(self, measure: Measure) -> str:
+        return measure.name + self._class_suffix(measure)
+
+    def title_of(self, measure: Measure) -> str:
+        return measure.title + self._class_suffix(measure)
+
+    def _class_suffix(self, measure: Measure) -> str:
+        return "" if measure.label is None else f"[{self.outcomes.classes.names[measure.label]}]"
+
+    def applies(self, measure: Measure) -> bool:
+        return why_inapplicable(measure, self.sample) is None
+
+    @cached_property
+    def _estimates(self) -> dict[Measure, Estimate]:
+        return {}
+
+    def estimate(self, measure: Measure) -> Estimate:
+        if measure not in self._estimates:
+            sample = self.sample
+            value = float(value_of(measure, sample))
+            bounds = (
+                Interval() if math.isnan(value) else partial(interval, measure, sample, self.settings, value)
+            )
+            self._estimates[measure] = Estimate(value, bounds, why_undefined(measure, sample, value))
+        return self._estimates[measure]
+
+    def by_class(self, name: str) -> list[Estimate]:
+        """A metric for every class. Proportions and F1 are done for all of them at once."""
+        measure, size = parse_measure(name), len(self.outcomes.classes.names)
+        if measure.metric.basis is not Basis.COUNTS:
+            return [self.estimate(replace(measure, label=label)) for label in range(size)]
+        assert self.sample.decisions is not None
+        values = measure.metric.compute(self.sample.decisions.table.counts.as_floats())[:size]
+        return estimates(
+            values.tolist(), class_intervals(measure.metric, self.sample, self.settings), measure
+        )
+
+    def judge(self, rule: Rule) -> Requirement:
+        return rule.judge(self.estimate(self.measure(rule.subject)))
+
+    @cached_property
+    def requirements(self) -> list[Requirement]:
+        return list(map(self.judge, self.study.wishes.rules))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"study": self.study, "outcomes": self.outcomes, "model": self.model}
+
+
+def estimates(values: list[float], intervals: Intervals, measure: Measure) -> list[Estimate]:
+    """Values and intervals that were computed together, one estimate each."""
+    no_interval = Interval(reason=intervals.reason)
+    return [
+        (
+            Estimate(value, Interval(), measure.metric.undefined)
+            if math.isnan(value)
+            else Estimate(value, no_interval if math.isnan(low) else Interval(low, high, intervals.method))
+        )
+        for value, low, high in zip(values, intervals.low.tolist(), intervals.high.tolist(), strict=False)
+    ]

@@ -1,0 +1,165 @@
+"""A report's figures for each slice of the rows, and which gaps are more than noise."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.analysis.estimate import Estimate
+from fourfold.analysis.report import Report, estimates
+from fourfold.analysis.selection import of_each_slice
+from fourfold.base.arrays import Array, Flags, Floats, Ints, sum_by
+from fourfold.base.errors import InputError
+from fourfold.base.text import quotes
+from fourfold.inference.groups import group_estimates, group_p_values
+from fourfold.inference.multiplicity import holm
+from fourfold.ingest.spelling import in_order
+from fourfold.measures.names import Measure
+from fourfold.tally.counting import number_groups
+from fourfold.tally.decisions import Counts, Decisions
+from fourfold.tally.sorting import rows_by_group
+
+MOST_SLICES = 20_000
+GAP_METRICS = ("recall", "fpr", "predicted_rate")
+
+
+class Gap(NamedTuple):
+    """The two slices that are furthest apart in one measure."""
+
+    measure: Measure
+    value: float
+    lowest: int
+    highest: int
+    beyond_noise: bool
+
+
+@dataclass(frozen=True, eq=False)
+class Slices:
+    """Slices are numbered by their keys. With several `by` columns, each combination is one slice."""
+
+    report: Report
+
+    @cached_property
+    def _grouping(self) -> tuple[Ints, list[dict[str, str]]]:
+        columns = self.report.outcomes.slices
+        # Numbering by the sorted keys makes the order the same however the rows came.
+        values = {
+            name: in_order(str(value or "") for value in column.values) for name, column in columns.items()
+        }
+        places = {name: {value: place for place, value in enumerate(values[name])} for name in values}
+        codes = [
+            column.recoded([places[name][str(v or "")] for v in column.values])
+            for name, column in columns.items()
+        ]
+        groups, keys = number_groups(codes)
+        if len(keys[0]) > MOST_SLICES:
+            raise InputError(
+                f"--by {quotes(columns)} makes {len(keys[0]):,} slices; the limit is {MOST_SLICES:,}. "
+                "Choose a coarser column, or for dates add :week or :month."
+            )
+        rows = zip(*(key.tolist() for key in keys), strict=True)
+        return groups, [
+            {name: values[name][code] for name, code in zip(values, row, strict=True)} for row in rows
+        ]
+
+    @property
+    def keys(self) -> list[dict[str, str]]:
+        """Each slice's value in each column; an empty key is the empty text."""
+        return self._grouping[1]
+
+    def title(self, number: int) -> str:
+        return ", ".join(value or "(empty)" for value in self.keys[number].values())
+
+    @cached_property
+    def rows(self) -> Array:
+        return sum_by(self._grouping[0], self.report.outcomes.mass.n, len(self.keys))
+
+    @cached_property
+    def counts(self) -> Counts | None:
+        """The positive class's four counts in each slice."""
+        decisions, positive = self.report.sample.decisions, self.report.sample.positive
+        if not isinstance(decisions, Decisions) or positive is None:
+            return None
+        cell = (
+            4 * self._grouping[0].astype(np.int64)
+            + 2 * (decisions.actual == positive)
+            + (decisions.predicted == positive)
+        )
+        tn, fp, fn, tp = sum_by(cell, decisions.mass.weight, 4 * len(self.keys)).reshape(-1, 4).T
+        return Counts(tp, fp, fn, tn)
+
+    @cached_property
+    def measures(self) -> list[Measure]:
+        """The first one ranks the slices."""
+        return of_each_slice(self.report)
+
+    @cached_property
+    def _reports(self) -> list[Report]:
+        outcomes = self.report.outcomes
+        return [
+            replace(self.report, outcomes=outcomes[cells])
+            for cells in rows_by_group(self._grouping[0], len(self.keys))
+        ]
+
+    @cached_property
+    def _estimates(self) -> dict[Measure, list[Estimate]]:
+        return {}
+
+    def estimates(self, measure: Measure) -> list[Estimate]:
+        if measure not in self._estimates:
+            report = self.report
+            together = report.applies(measure) and group_estimates(
+                measure, report.sample, self._grouping[0], len(self.keys), report.settings
+            )
+            self._estimates[measure] = (
+                estimates(together[0].tolist(), together[1], measure)
+                if together
+                else [part.estimate(measure) for part in self._reports]
+            )
+        return self._estimates[measure]
+
+    def _values(self, measure: Measure) -> Floats:
+        return np.array([estimate.value for estimate in self.estimates(measure)])
+
+    def _differing(self, measure: Measure) -> Flags:
+        """Which slices differ from the other rows, allowing for how many slices were looked at."""
+        p = group_p_values(measure, self.report.sample, self._grouping[0], len(self.keys))
+        return holm(p) < 1 - self.report.settings.level
+
+    @cached_property
+    def _goodness(self) -> Floats:
+        main = self.measures[0]
+        gap = self._values(main) - self.report.estimate(main).value
+        return -gap if main.metric.better == "lower" else gap
+
+    @cached_property
+    def worst_first(self) -> list[int]:
+        """Slices whose ranking measure is undefined come last."""
+        return list(map(int, np.lexsort((-self.rows, self._goodness))))
+
+    @cached_property
+    def flagged(self) -> Flags:
+        """The slices that are worse than the other rows beyond noise."""
+        return self._differing(self.measures[0]) & (self._goodness < 0)
+
+    @cached_property
+    def gaps(self) -> list[Gap]:
+        found = []
+        for measure in filter(self.report.applies, map(self.report.measure, GAP_METRICS)):
+            values = self._values(measure)
+            if np.count_nonzero(~np.isnan(values)) > 1:
+                lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
+                beyond_noise = bool(self._differing(measure)[[lowest, highest]].any())
+                found.append(
+                    Gap(measure, float(values[highest] - values[lowest]), lowest, highest, beyond_noise)
+                )
+        return found
+
+
+def slices_of(report: Report) -> Slices | None:
+    """The report's slices, computed once; None without `by`."""
+    if not report.outcomes.slices:
+        return None
+    slices: Slices = vars(report).setdefault("slices", Slices(report))
+    return slices
