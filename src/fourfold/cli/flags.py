@@ -1,0 +1,226 @@
+"""The flags that several commands share, and how they become the library's keywords."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from typing import Annotated, Any, NamedTuple
+
+import typer
+
+from fourfold.base.errors import InputError
+from fourfold.base.text import quote
+
+COLUMNS, LABELS, SCORES, FILES, RESULT = "Columns", "Labels", "Scores", "Reading files", "Result"
+
+
+class Flag(NamedTuple):
+    keyword: str
+    kind: Any
+    metavar: str | None
+    panel: str
+    help: str
+    names: tuple[str, ...] = ()
+
+    def as_parameter(self) -> inspect.Parameter:
+        names = self.names or ("--" + self.keyword.replace("_", "-"),)
+        option = typer.Option(
+            *names, metavar=self.metavar, help=self.help, rich_help_panel=self.panel, show_default=False
+        )
+        kind, default = (bool, False) if self.kind is bool else (self.kind | None, None)
+        return inspect.Parameter(
+            self.keyword, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
+        )
+
+
+Many = list[str]
+Paths = Annotated[
+    Many | None,
+    typer.Argument(
+        metavar="FILE...",
+        help="Files, folders of parts, saved tallies, or - for standard input.",
+        show_default=False,
+    ),
+]
+
+ROLES = (
+    Flag("actual", Many, "COLUMN", COLUMNS, "The true labels. Repeat it for one 0/1 column for each label."),
+    Flag("predicted", Many, "COLUMN", COLUMNS, "The predicted labels."),
+    Flag(
+        "score",
+        Many,
+        "COLUMN",
+        COLUMNS,
+        "The positive class's score. Repeat it for one score for each class.",
+    ),
+    Flag("truth", str, "FILE", COLUMNS, "Take the true labels from this file."),
+    Flag("id", str, "COLUMN", COLUMNS, "Join files on this column, not by row."),
+)
+GROUPS = (
+    Flag("weight", str, "COLUMN", COLUMNS, "A weight for each row."),
+    Flag(
+        "weight_kind",
+        str,
+        "KIND",
+        COLUMNS,
+        "sampling (default), or frequency if a weight is a count of rows.",
+    ),
+    Flag(
+        "by",
+        Many,
+        "COLUMN",
+        COLUMNS,
+        "Slice by this column. For dates add :day, :week, :month, :quarter or :year.",
+    ),
+    Flag("cluster", str, "COLUMN", COLUMNS, "Rows that share this value are not independent."),
+)
+CLASSES = (
+    Flag("positive", str, "LABEL", LABELS, "The positive class, if it is not 1, true, yes or positive."),
+    Flag(
+        "missing",
+        str,
+        "POLICY",
+        LABELS,
+        "error (default), drop such rows, or count a missing prediction as wrong.",
+    ),
+    Flag("na", Many, "TEXT", LABELS, "Text that means a missing value."),
+    Flag(
+        "threshold",
+        float,
+        "NUMBER",
+        SCORES,
+        "A row is positive when score >= this. Default: 0.5 for probabilities.",
+    ),
+)
+CLEANING = (
+    Flag("labels", str, "A,B,C", LABELS, "The classes, in order. Other predictions count as wrong."),
+    Flag("ignore_case", bool, None, LABELS, "Labels that differ only in case are one."),
+    Flag("map", Many, "FROM=TO", LABELS, "Read one label as another."),
+    Flag("label_separator", str, "TEXT", LABELS, "Cells hold several labels, joined by this."),
+    Flag(
+        "empty_rows",
+        str,
+        "POLICY",
+        LABELS,
+        "In samples averages a row without labels is perfect (default) or zero.",
+    ),
+    Flag("logits", bool, None, SCORES, "Scores are log-odds."),
+    Flag("lower_is_positive", bool, None, SCORES, "A lower score means positive."),
+)
+READING = (
+    Flag("separator", str, "CHAR", FILES, "What separates the cells."),
+    Flag("encoding", str, "NAME", FILES, "The text encoding, such as cp1252 or utf-16. Default: UTF-8."),
+    Flag("no_header", bool, None, FILES, "The first line is data. Columns are #1, #2 and so on."),
+    Flag("no_quotes", bool, None, FILES, "Quotes are ordinary characters."),
+    Flag("sheet", str, "NAME", FILES, "The sheet of a workbook."),
+)
+DATA = (*ROLES, *GROUPS, *CLASSES, *CLEANING, *READING)
+COSTS = (
+    Flag("cost_fp", str, "NUMBER|COLUMN", SCORES, "What a false positive costs."),
+    Flag("cost_fn", str, "NUMBER|COLUMN", SCORES, "What a false negative costs."),
+)
+UNCERTAINTY = (
+    Flag("level", float, "SHARE", RESULT, "The level of intervals and tests. Default: 0.95."),
+    Flag(
+        "interval",
+        str,
+        "KIND",
+        RESULT,
+        "auto (default), classic for Clopper-Pearson and plain DeLong, or none.",
+    ),
+    Flag("seed", int, "NUMBER", RESULT, "The seed of all that is random. Default: 0."),
+)
+WISHES = (
+    Flag(
+        "require", Many, "RULE", RESULT, "Exit 1 unless this holds, as in 'recall>=0.9' or 'recall.low>=0.9'."
+    ),
+    Flag(
+        "metric",
+        Many,
+        "NAME",
+        RESULT,
+        "Show this metric too. The first one ranks slices and decides a comparison.",
+    ),
+    Flag("prevalence", float, "SHARE", RESULT, "Restate precision and NPV for this share of positives."),
+    Flag("normalize", str, "OVER", RESULT, "Show the matrix as shares of actual, predicted or all."),
+    *UNCERTAINTY,
+)
+OUTPUT = (
+    Flag("format", str, "FORMAT", RESULT, "text (default), json, markdown, csv or html."),
+    Flag(
+        "output",
+        str,
+        "FILE",
+        RESULT,
+        "Write the result here, in the format of its suffix.",
+        ("--output", "-o"),
+    ),
+)
+ERRORS = Flag("errors", str, "FILE", RESULT, "Write the wrongly predicted rows here, most confident first.")
+EXPLAIN = Flag("explain", bool, None, RESULT, "Say what each metric means, with your counts in its formula.")
+
+
+def with_flags(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Give a command these flags. Those that it does not name reach its `**options` as library keywords."""
+
+    def add(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def run(**given: Any) -> None:
+            command(**_as_keywords(given))
+
+        signature = inspect.signature(command)
+        shared = {flag.keyword: flag.as_parameter() for flag in flags}
+        own = [
+            p for p in signature.parameters.values() if p.name not in shared and p.kind is not p.VAR_KEYWORD
+        ]
+        parameters = [*own, *shared.values()]
+        run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
+        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return run
+
+    return add
+
+
+def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
+    """Only what the user set, so that a saved tally's own choices stand otherwise."""
+    keywords = {
+        name: value
+        for name, value in given.items()
+        if value is not None and value is not False and value != []
+    }
+    for name in ("header", "quotes"):
+        if keywords.pop(f"no_{name}", False):
+            keywords[name] = False
+    if "map" in keywords:
+        keywords["map"] = dict(map(_pair, keywords["map"]))
+    if "labels" in keywords:
+        keywords["labels"] = comma_separated(keywords["labels"])
+    for name in keywords.keys() & {flag.keyword for flag in COSTS}:
+        keywords[name] = _number_or_column(keywords[name])
+    return keywords
+
+
+def comma_separated(text: str) -> list[str]:
+    """As in CSV, so that a name with a comma can be quoted."""
+    import csv
+
+    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
+
+
+def _pair(text: str) -> tuple[str, str]:
+    old, sign, new = text.rpartition("=")
+    if not sign or not old:
+        raise InputError(f"--map takes FROM=TO, not {quote(text)}.")
+    return old, new
+
+
+def _number_or_column(text: str) -> float | str:
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
+def needed(files: list[str] | None) -> list[str]:
+    if not files:
+        raise InputError("Give a FILE, or - for standard input. --help shows examples.")
+    return files

@@ -1,0 +1,44 @@
+"""Blocks as Markdown for a pull-request comment."""
+
+import re
+from collections.abc import Iterable
+
+from fourfold.base.text import printable
+from fourfold.render.blocks import Block, Heading, Paragraph, Table, Warnings, Working
+
+# What could start markup, a table cell or maths. An underscore inside a word cannot.
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d)[.)](?= )")
+# What a forge would turn into a mention, a reference or a link.
+_LINKS = re.compile(r"(?<!\w)@(?=\w)|(?<!\w)#(?=\d)|(?<=\w):(?=//)|(?<=www)\.")
+_WORD_JOINER = "\u2060"
+
+
+def _escaped(text: str) -> str:
+    text = _LINKS.sub(rf"\g<0>{_WORD_JOINER}", printable(text))
+    text = text.replace("&", "&amp;").replace("<", "&lt;")
+    return _MARKUP.sub(
+        lambda found: (
+            found[0] if re.fullmatch(r"[+-]([\d.].*)?", text) and found[0] in "+-" else "\\" + found[0]
+        ),
+        text,
+    )
+
+
+def as_markdown(blocks: Iterable[Block]) -> str:
+    return "\n\n".join(map(_block, blocks))
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Heading(text):
+            return f"#### {_escaped(text)}"
+        case Paragraph(text, strong):
+            return f"**{_escaped(text)}**" if strong else _escaped(text)
+        case Working(lines):
+            return "\n".join(f"    {printable(line)}" for line in lines)
+        case Warnings(messages):
+            return "\n".join(f"> - {_escaped(message)}" for message in messages)
+        case Table(header, rows, align):
+            rule = ["---:" if side == "r" else ":---" for side in align]
+            cells = [list(map(_escaped, header)), rule, *(list(map(_escaped, row)) for row in rows)]
+            return "\n".join(f"| {' | '.join(row)} |" for row in cells)

@@ -1,0 +1,80 @@
+"""Blocks as plain text that fits 80 columns and reads without colour."""
+
+import textwrap
+import unicodedata
+from collections.abc import Iterable
+
+from fourfold.base.text import printable
+from fourfold.render.blocks import WIDTH, Block, Heading, Paragraph, Table, Warnings, Working
+
+
+def as_text(blocks: Iterable[Block]) -> str:
+    lines: list[str] = []
+    previous = None
+    for block in blocks:
+        if lines and not isinstance(block, Working) and not isinstance(previous, Heading):
+            lines.append("")
+        lines += _lines(block)
+        previous = block
+    return "\n".join(lines)
+
+
+def _lines(block: Block) -> list[str]:
+    match block:
+        case Heading(text) | Paragraph(text):
+            return _wrapped(text)
+        case Working(lines):
+            return [part for line in lines for part in _wrapped(line, "  ", "      ")]
+        case Warnings(messages):
+            return [part for message in messages for part in _wrapped(message, "! ", "  ")]
+        case Table():
+            return _table(block)
+
+
+def _wrapped(text: str, first: str = "", rest: str = "", width: int = WIDTH) -> list[str]:
+    return textwrap.wrap(
+        printable(text),
+        width,
+        initial_indent=first,
+        subsequent_indent=rest,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def columns_taken(text: str) -> int:
+    if text.isascii():
+        return len(text)
+    return sum(0 if unicodedata.combining(c) else 1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+
+def _widths(table: Table) -> list[int]:
+    return [
+        max(columns_taken(printable(cell)) for cell in column)
+        for column in zip(table.header, *table.rows, strict=True)
+    ]
+
+
+def fits(table: Table) -> bool:
+    return sum(_widths(table)) + 2 * (len(table.header) - 1) <= WIDTH
+
+
+def _table(table: Table) -> list[str]:
+    widths = _widths(table)
+    wraps = table.align[-1] == "l"
+    needed = sum(widths) - (max(0, widths[-1] - 20) if wraps else 0)
+    gap = " " * (3 if needed + 3 * (len(widths) - 1) <= WIDTH else 2)
+    indent = sum(widths[:-1]) + len(gap) * (len(widths) - 1)
+    lines = []
+    for row in (table.header, *table.rows):
+        cells = list(map(printable, row))
+        more: list[str] = []
+        if wraps and indent + len(cells[-1]) > WIDTH:
+            cells[-1], *more = _wrapped(cells[-1], width=max(20, WIDTH - indent)) or [""]
+        pads = (" " * (width - columns_taken(cell)) for cell, width in zip(cells, widths, strict=True))
+        padded = (
+            pad + cell if side == "r" else cell + pad
+            for cell, pad, side in zip(cells, pads, table.align, strict=True)
+        )
+        lines += [gap.join(padded).rstrip(), *(" " * indent + part for part in more)]
+    return lines
