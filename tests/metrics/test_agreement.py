@@ -74,6 +74,14 @@ def test_many_blocks_and_more_classes_than_a_byte_holds(dtype):
     assert assert_same("confusion_matrix", actual, predicted)
 
 
+@pytest.mark.parametrize("dtype", [np.int64, np.int16, np.uint32])
+@pytest.mark.parametrize("last", [127, 128, -1])
+def test_a_late_label_at_the_edge_of_the_small_codes(dtype, last):
+    sides = np.random.default_rng(5).integers(128, size=(2, 70_000))
+    sides[last % 2, -1] = last
+    assert assert_same("confusion_matrix", *sides.astype(dtype))
+
+
 def test_rows_shared_among_threads():
     rng = np.random.default_rng(2)
     actual, predicted = rng.integers(2, size=(2, 1_100_000), dtype=np.int8)

@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Floats, ones
 from fourfold.base.errors import InputError
 from fourfold.base.text import plural
+from fourfold.ingest.containers import check_indexes
 from fourfold.metrics._alerts import warn
 from fourfold.metrics._options import refusal
 from fourfold.tally.mass import Mass
@@ -117,13 +118,11 @@ def share(part: Array | float, whole: Array | float) -> float:
     return float(part / whole)
 
 
-def warn_if_shuffled(first: Data, second: Data) -> None:
-    """Rows are paired by position, which is rarely meant where two pandas indexes disagree on it."""
-    if not (is_pandas(first) and is_pandas(second)):
+def warn_if_shuffled(columns: Mapping[str, Data]) -> None:
+    """scikit-learn pairs rows by position, so what is an error elsewhere is only a warning here."""
+    if not all(map(is_pandas, columns.values())):
         return
-    left, right = first.index, second.index
-    if len(left) == len(right) and not left.equals(right) and left.is_unique and left.isin(right).all():
-        warn(
-            "The two inputs' indexes hold the same keys in a different order. Rows are paired by position; "
-            "to pair them by index, call .reindex on one first."
-        )
+    try:
+        check_indexes(columns)
+    except InputError as error:
+        warn(f"{error} This result pairs them by position.")

@@ -100,7 +100,7 @@ def read_scored(y_true: Data, scores: Data, sample_weight: Data, name: str = "y_
     check_rows(len(truth.codes if isinstance(truth, Column) else truth), len(score), name)
     if score.ndim > 2 or not score.size:
         raise InputError(f"{name} has shape {score.shape}. Pass one score a row, or one for each class.")
-    warn_if_shuffled(y_true, scores)
+    warn_if_shuffled({"y_true": y_true, name: scores})
     classes = truth.classes() if isinstance(truth, Column) else {}
     score = score.reshape(-1) if score.size == len(score) else score
     return Scored(truth, classes, score, read_weights(sample_weight, len(score)), name)

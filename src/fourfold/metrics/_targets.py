@@ -163,7 +163,7 @@ def read_targets(
     rows, other_rows = (len(x.codes) if isinstance(x, Column) else x.shape[0] for x in (actual, predicted))
     check_rows(rows, other_rows, names[1])
     weights = read_weights(sample_weight, rows)
-    warn_if_shuffled(y_true, y_pred)
+    warn_if_shuffled({names[0]: y_true, names[1]: y_pred})
     if isinstance(actual, Column) and isinstance(predicted, Column):
         return Pairs(actual, predicted, weights)
     widths = [1 if isinstance(x, Column) else x.shape[1] for x in (actual, predicted)]
