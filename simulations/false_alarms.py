@@ -85,7 +85,7 @@ def report(repeats):
     paired = [
         [case.name, f"{rows:,}", *_rates(paired_alarms(case, rows, repeats))] for case, rows in PAIRED_CASES
     ]
-    classes, fewer = [], max(repeats // 4, 1)
+    classes, fewer = [], max(repeats // 5, 1)
     for count, rows_each, planted in ((40, 100, 0), (40, 100, 0.35), (40, 10, 0), (1000, 20, 0)):
         found, others = class_flags(count, rows_each, planted, fewer).T
         hit = [percent(found[0]), percent(found[2])] if planted else ["none planted"] * 2

@@ -24,6 +24,8 @@ from fourfold.tally.scores import ClassScores, Ranking, Scores
 MOST_CUTS = 48
 # The loss of a row whose actual class was given 5%.
 BAD_LOG_LOSS = 3.0
+# Set by simulation, with negatives that weigh 2 to 50 times as much as positives.
+UNSEEN_NEGATIVES = 0.15
 _SLOTS: WeakKeyDictionary[Scores, tuple[Ints, int]] = WeakKeyDictionary()
 
 
@@ -117,9 +119,9 @@ def _of_ranking(metric: Metric, scores: Scores, weight: Array, square: Array) ->
     slots, steps = _slots(scores)
     mass = np.bincount(slots, weight, 2 * steps)
     (held,) = mass.nonzero()
-    row = 1.0 if square is weight else np.bincount(slots, square, 2 * steps)[held] / mass[held]
+    squared = mass if square is weight else np.bincount(slots, square, 2 * steps)
     # Among billions of rows, a single one would be lost in rounding.
-    removed = np.clip(row, 1e-6 * mass[held], mass[held])
+    removed = np.clip(squared[held] / mass[held], 1e-6 * mass[held], mass[held])
     tables = np.tile(mass, (len(held) + 1, 1))
     tables[np.arange(len(held)), held] -= removed
     values = metric.compute(Ranking.of_steps(tables[:, :steps], tables[:, steps:]))
@@ -132,15 +134,28 @@ def _of_ranking(metric: Metric, scores: Scores, weight: Array, square: Array) ->
     value, (positives, negatives) = float(values[-1]), class_sizes(scores)
     method = "jackknife" if len(scores.runs[1].score) <= MOST_CUTS else "binned-jackknife"
     found = Influence(changes[slots], value, min(positives, negatives), method, stride=metric.high / 2)
-    if metric.name == "average_precision":
-        # A positive at a random rank has the prevalence as its precision. The bias fades more slowly than
-        # the jackknife assumes, so it is allowed for twice.
-        stride = max(mass[steps:].sum() / mass.sum(), 0.25)
-        return found._replace(rows=positives, excess=2 * max(bias, 0), stride=stride)
+    if metric.name == "average_precision" and positives:
+        # The bias fades more slowly than the jackknife assumes, so it is allowed for twice.
+        excess = 2 * max(bias, 0) + _cost_of_unseen_negative(
+            metric, mass.reshape(2, -1), squared.reshape(2, -1)
+        )
+        # A positive at a random rank has the prevalence as its precision.
+        return found._replace(
+            rows=positives, excess=excess, stride=max(mass[steps:].sum() / mass.sum(), 0.25)
+        )
     if metric.name == "ks" and found.rows:
         # The largest of many noisy gaps overstates the true one.
         return found._replace(excess=((1 - value) * (1 / positives + 1 / negatives)) ** 0.5 / 2, stride=1.0)
     return found
+
+
+def _cost_of_unseen_negative(metric: Metric, mass: Array, squared: Array) -> float:
+    """Where negatives were thinned out, one that outranks every positive is easily missed and weighs much."""
+    positive, negative = divide(squared.sum(1), mass.sum(1))
+    negatives = np.tile(mass[1], (2, 1))
+    negatives[1, 0] += UNSEEN_NEGATIVES * np.fmax(negative - positive, 0)
+    seen, unseen = metric.compute(Ranking.of_steps(np.tile(mass[0], (2, 1)), negatives))
+    return float(seen - unseen)
 
 
 def _of_line(scores: Scores, *, fit_slope: bool) -> Influence:

@@ -149,6 +149,10 @@ def _by_influence(measure: Measure, sample: Sample, settings: Settings, value: f
         return Interval(value - reach, value + reach, influence.method)
     # An imagined badly predicted row keeps rows that all agree from seeming certain.
     step = influence.stride / influence.rows
+    if metric.basis is Basis.CALIBRATION:
+        # Unlike a share, a calibration error is no more certain for being near 0.
+        reach = z * math.hypot(spread**0.5, z * step)
+        return Interval(value - reach - influence.excess, value + reach, influence.method)
     trials = (_one_trial_variance(value, metric) + IMAGINED_ROWS * step * _span(metric)) / (
         spread + IMAGINED_ROWS * step**2
     )
@@ -166,7 +170,7 @@ def _by_resampling(measure: Measure, sample: Sample, settings: Settings, value: 
         return Interval()
     # Draws of G clusters scatter less than fresh samples do, by (G - 1) / (G + 1) in variance.
     z = float(critical(settings.level, drawn.freedom)) * (1 + 2 / drawn.freedom) ** 0.5
-    if len(drawn.rows) == 2 or math.isinf(metric.high):
+    if len(drawn.classes) <= 2 or math.isinf(metric.high):
         outside = int(NormalDist().cdf(-z) * len(values))
         return Interval(float(values[outside]), float(values[-1 - outside]), "resampled")
     # With many classes the imagined rows would outvote the real ones, so the draws give only the width.
