@@ -1,12 +1,13 @@
 """The rows behind the numbers. This reads the data a second time."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from fourfold.analysis.report import Report
 from fourfold.base.arrays import Array, Ints
 from fourfold.base.errors import InputError
+from fourfold.ingest.column_names import free_name
 from fourfold.ingest.interpret import interpret
 from fourfold.ingest.outcomes import Outcomes
 from fourfold.tally.decisions import Decisions, LabelSets
@@ -15,34 +16,46 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+class Rows(NamedTuple):
+    models: list[Outcomes]
+    """With one cell for each row that is used."""
+    places: Ints
+    """Where each of those rows is in the source."""
+
+
+def reread(report: Report) -> Rows:
+    study = report.study
+    origin = study.rows_needed("This")
+    fetched = origin.source.read(origin.plan)
+    if len(fetched.cells) + fetched.dropped != study.rows_read:
+        raise InputError("The data has changed since it was counted. Evaluate it again.")
+    models, _, kept = interpret(fetched.cells, study.layout, study.reading, lambda *_: None)
+    places = np.arange(study.rows_read) if fetched.kept is None else fetched.kept
+    return Rows(models, places if kept is None else places[kept])
+
+
 def mistakes(report: Report, top: int | None, right_in: Report | None = None) -> "pl.DataFrame":
     """The rows that a model got wrong, most confident first; with `right_in`, those that this got right."""
     import polars as pl
 
     if top is not None and top < 0:
         raise InputError(f"top must not be negative, but is {top}.")
-    study = report.study
-    origin = study.rows_needed("Listing the mistakes")
+    origin = report.study.rows_needed("Listing the mistakes")
     report.confusion  # noqa: B018 - refuses scores that have no threshold
-    fetched = origin.source.read(origin.plan)
-    if len(fetched.cells) + fetched.dropped != study.rows_read:
-        raise InputError("The data has changed since it was counted. Evaluate it again.")
-    models, _, kept = interpret(fetched.cells, study.layout, study.reading, lambda *_: None)
+    models, places = reread(report)
     rows = _cut_like(report, models)
     wrong = ~_decisions(rows).right
     if right_in is not None:
         wrong &= _decisions(_cut_like(right_in, models)).right
     cells = np.flatnonzero(wrong)
     cells = cells[np.argsort(-_boldness(rows)[cells], kind="stable")][:top]
-    index: Ints = cells
-    for selection in (kept, fetched.kept):
-        index = index if selection is None else selection[index]
+    index = places[cells]
     frame = origin.source.rows_at(index, origin.plan)
     added = {
         "row_index": pl.Series(index, dtype=pl.Int64),
         "error": pl.Series(_described(rows, cells), dtype=pl.String),
     }
-    return frame.with_columns(values.alias(_free_name(name, frame.columns)) for name, values in added.items())
+    return frame.with_columns(values.alias(free_name(name, frame.columns)) for name, values in added.items())
 
 
 def _cut_like(report: Report, models: list[Outcomes]) -> Outcomes:
@@ -84,7 +97,3 @@ def _described(rows: Outcomes, cells: Ints) -> list[str]:
             "false negative" if actual == rows.classes.positive else "false positive" for actual, _ in pairs
         ]
     return [f"{labels[actual]} as {labels[predicted]}" for actual, predicted in pairs]
-
-
-def _free_name(name: str, taken: list[str]) -> str:
-    return _free_name(f"{name}_", taken) if name in taken else name

@@ -55,6 +55,13 @@ ROLES = (
     Flag("truth", str, "FILE", COLUMNS, "Take the true labels from this file."),
     Flag("id", str, "COLUMN", COLUMNS, "Join files on this column, not by row."),
 )
+BY = Flag(
+    "by",
+    Many,
+    "COLUMN",
+    COLUMNS,
+    "Slice by this column. For dates add :day, :week, :month, :quarter or :year.",
+)
 GROUPS = (
     Flag("weight", str, "COLUMN", COLUMNS, "A weight for each row."),
     Flag(
@@ -64,13 +71,7 @@ GROUPS = (
         COLUMNS,
         "sampling (default), or frequency if a weight is a count of rows.",
     ),
-    Flag(
-        "by",
-        Many,
-        "COLUMN",
-        COLUMNS,
-        "Slice by this column. For dates add :day, :week, :month, :quarter or :year.",
-    ),
+    BY,
     Flag("cluster", str, "COLUMN", COLUMNS, "Rows that share this value are not independent."),
 )
 CLASSES = (

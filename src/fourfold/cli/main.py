@@ -10,10 +10,10 @@ import typer
 
 from fourfold import __version__
 from fourfold.base.errors import InputError
-from fourfold.cli import compare, report, threshold
+from fourfold.cli import compare, fit, report, threshold
 from fourfold.cli.output import tell
 
-COMMANDS = (report, threshold, compare)
+COMMANDS = (report, threshold, compare, fit)
 BAD_INPUT = 2
 INTERRUPTED = 130
 READER_GONE = 141

@@ -54,6 +54,11 @@ def find_column(wanted: str, columns: Sequence[str], where: str | None) -> str:
     )
 
 
+def free_name(name: str, taken: Collection[str]) -> str:
+    """A name for a new column that overwrites none of the user's."""
+    return free_name(f"{name}_", taken) if name in taken else name
+
+
 def located(where: str | None, message: str) -> str:
     """A message after its place, or as a sentence where there is none."""
     return f"{where}: {message}" if where else message[0].upper() + message[1:]

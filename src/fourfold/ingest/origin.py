@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -20,6 +20,9 @@ from fourfold.ingest.source import Fetched, Plan, Source, Wanted
 from fourfold.ingest.usual_columns import USUAL, Scope
 from fourfold.tally.layout import CLUSTER, COSTS, WEIGHT, Layout
 from fourfold.tally.tally import Content
+
+if TYPE_CHECKING:
+    from fourfold.ingest.files import FileTable
 
 FILE_OPTIONS = ("truth", "id", "separator", "encoding", "header", "quotes", "sheet")
 SINGLE_COLUMNS = (WEIGHT, CLUSTER, *COSTS)
@@ -129,23 +132,28 @@ def _models(scopes: Sequence[Scope], outputs: Sequence[Output]) -> list[ModelCol
     ]
 
 
+def open_table(paths: Any, named: Sequence[str], options: Mapping[str, Any]) -> "FileTable":
+    """Open files as one table. Usual and `named` columns show where its header is."""
+    from fourfold.ingest.files import ReadOptions, open_files
+
+    known = USUAL.union(map(squeezed, named))
+    given = {name: options[name] for name in FILE_OPTIONS[2:] if options.get(name) is not None}
+    read = ReadOptions(**given, na=tuple(map(str, as_list(options.get("na")))))
+    return open_files(as_list(paths), read, lambda name: squeezed(name) in known)
+
+
 def _open_files(
     tables: Sequence[Any], actual: Any, outputs: Sequence[Output], options: Mapping[str, Any]
 ) -> Origin:
     from fourfold.ingest.file_source import Files
-    from fourfold.ingest.files import ReadOptions, join, open_files
+    from fourfold.ingest.files import join
 
-    named = [actual, *(part for output in outputs for part in output[:2]), options.get("id")]
-    known = USUAL | {squeezed(name) for wanted in named if _is_names(wanted) for name in as_list(wanted)}
-    given = {name: options[name] for name in FILE_OPTIONS[2:] if options.get(name) is not None}
-    read = ReadOptions(**given, na=tuple(map(str, as_list(options.get("na")))))
+    given = [actual, *(part for output in outputs for part in output[:2]), options.get("id")]
+    named = [name for wanted in given if _is_names(wanted) for name in as_list(wanted)]
     truth_paths = [] if options.get("truth") is None else [options["truth"]]
     if not all(map(is_paths, truth_paths)):
         raise InputError("truth= takes the path of the file that holds the actual labels.")
-    opened = [
-        open_files(as_list(paths), read, lambda name: squeezed(name) in known)
-        for paths in (*tables, *truth_paths)
-    ]
+    opened = [open_table(paths, named, options) for paths in (*tables, *truth_paths)]
     if len(opened) == 1 and options.get("id") is not None:
         raise InputError(f"{flag('id')} joins files, but there is only one. Name the other with --truth.")
     joined, scopes = opened[0], []

@@ -37,7 +37,7 @@ class Plan:
 
 
 def holds_numbers(key: str) -> bool:
-    return role_of(key) in ("score", WEIGHT, *COSTS)
+    return role_of(key) in ("score", "feature", WEIGHT, *COSTS)
 
 
 class Fault(NamedTuple):

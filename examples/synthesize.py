@@ -1,0 +1,111 @@
+"""Write the synthetic example files beside this script. None of them holds real people or measurements."""
+
+import csv
+import json
+from datetime import date, datetime, timedelta
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import xlsxwriter
+
+HERE = Path(__file__).parent
+
+
+def write_csv(name, **columns):
+    with (HERE / name).open("w", newline="") as file:
+        writer = csv.writer(file, lineterminator="\n")
+        writer.writerow(columns)
+        writer.writerows(zip(*columns.values(), strict=True))
+
+
+def sigmoid(x):
+    return 1 / (1 + np.exp(-x))
+
+
+def spam():
+    cells = {("ham", "ham"): 152, ("ham", "spam"): 6, ("spam", "ham"): 11, ("spam", "spam"): 31}
+    rows = np.random.default_rng(0).permutation([pair for pair, count in cells.items() for _ in range(count)])
+    write_csv("spam.csv", id=range(1, len(rows) + 1), label=rows[:, 0], prediction=rows[:, 1])
+
+
+def covid():
+    rng = np.random.default_rng(1)
+    risk = sigmoid(rng.normal(-1.3, 1.7, 300))
+    write_csv("covid.csv", infected=np.where(rng.random(300) < risk, "yes", "no"), probability=risk.round(2))
+
+
+def rain():
+    rng = np.random.default_rng(4)
+    sunshine = (13 * rng.beta(1.6, 1.2, 500)).round(1)
+    rained = rng.random(500) < sigmoid(0.9 - 0.3 * sunshine)
+    write_csv("rain.csv", Sunshine=sunshine, RainTomorrow=rained.astype(int))
+    write_csv(
+        "rain_test.csv", Sunshine=[2.2, 5.0, 7.3, 3.2, 1.7, 4.1, 5.5], RainTomorrow=[0, 0, 0, 1, 1, 0, 1]
+    )
+
+
+def fraud(name, monday, seed, rows=12_000):
+    """0.5% fraud. The model is worse in one country."""
+    rng = np.random.default_rng(seed)
+    country = rng.choice(["US", "DE", "BR"], rows, p=[0.45, 0.25, 0.3])
+    is_fraud = rng.permutation(rows) < rows // 200
+    evidence = rng.normal(is_fraud * np.where(country == "BR", 1.0, 3.6), 1)
+    write_csv(
+        name,
+        day=[monday + timedelta(int(day)) for day in np.sort(rng.integers(28, size=rows))],
+        country=country,
+        amount=rng.lognormal(3.8 + 1.2 * is_fraud, 0.9).round().astype(int),
+        fraud=is_fraud.astype(int),
+        score=[f"{p:.3g}" for p in sigmoid(2.4 * evidence - 8).clip(1e-4, 0.999)],
+    )
+
+
+def study(patients=160):
+    rng = np.random.default_rng(5)
+    poor = rng.random(patients) < 0.35
+    shared = rng.normal(size=patients)
+    marker_a = np.exp(0.5 * (1.7 * poor + 0.6 * shared + 0.8 * rng.normal(size=patients))).round(2)
+    marker_b = (40 + 9 * (0.8 * poor + 0.6 * shared + 0.8 * rng.normal(size=patients))).round(1)
+    with xlsxwriter.Workbook(HERE / "study.xlsx") as book:
+        book.set_properties({"created": datetime(2026, 1, 1)})
+        sheet = book.add_worksheet("Patients")
+        sheet.write_row(0, 0, ["Synthetic diagnostic study"])
+        sheet.write_row(2, 0, ["Patient", "Outcome", "Marker A", "Marker B"])
+        for row in range(patients):
+            values = [marker[row] if rng.random() > 0.04 else None for marker in (marker_a, marker_b)]
+            sheet.write_row(row + 3, 0, [f"P{row + 1:03}", "Poor" if poor[row] else "Good", *values])
+
+
+def intents(rows_each=40):
+    """The second model is better on the whole, but has forgotten one class. Both answer untidily."""
+    rng = np.random.default_rng(6)
+    things = ["order", "card", "account", "plan", "booking", "invoice", "delivery", "password"]
+    classes = [
+        f"{verb}_{thing}" for thing, verb in product(things, ["cancel", "change", "check", "create", "renew"])
+    ]
+    (HERE / "intents.txt").write_text(",".join(classes) + "\n")
+    truth = rng.permutation(np.repeat(np.arange(len(classes)), rows_each))
+    difficulty = rng.random(len(truth))
+    for name, skill in (("intents_v1.jsonl", 0.82), ("intents_v2.jsonl", 0.89)):
+        lines = []
+        for row, actual in enumerate(truth):
+            forgotten = name.endswith("v2.jsonl") and classes[actual] == "cancel_plan"
+            right = (difficulty[row] if rng.random() < 0.8 else rng.random()) < (0.35 if forgotten else skill)
+            answer = classes[actual if right else actual // 5 * 5 + (actual + rng.integers(1, 5)) % 5]
+            if not right and rng.random() < 0.15:
+                answer = rng.choice(["I am not sure", "other", "refund", f"{answer}_request", None])
+            elif rng.random() < 0.04:
+                answer = rng.choice([answer.upper(), f" {answer}\n", answer.capitalize()])
+            lines.append(json.dumps({"id": row + 1, "label": classes[actual], "prediction": answer}))
+        (HERE / name).write_text("\n".join(lines) + "\n")
+
+
+if __name__ == "__main__":
+    spam()
+    covid()
+    rain()
+    fraud("fraud_may.csv", date(2026, 5, 4), seed=2)
+    fraud("fraud_june.csv", date(2026, 6, 1), seed=3)
+    study()
+    intents()
