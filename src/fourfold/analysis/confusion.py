@@ -130,3 +130,8 @@ class Confusion:
         from fourfold.analysis.display import confusion_text
 
         return confusion_text(self, self._classes, self._decisions)
+
+    def _repr_html_(self) -> str:
+        from fourfold.analysis.display import confusion_html
+
+        return confusion_html(self, self._classes, self._decisions)

@@ -11,6 +11,7 @@ from fourfold.analysis.documents import Document
 from fourfold.analysis.records import tidy_frame
 from fourfold.analysis.report import Report
 from fourfold.analysis.rules import Requirement
+from fourfold.base.files import PathLike, write_text
 from fourfold.base.notes import Note
 from fourfold.ingest.classes import Classes
 from fourfold.measures.names import Measure
@@ -18,6 +19,8 @@ from fourfold.tally.decisions import Decisions, LabelSets
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from fourfold.render.charts.plots import Plots
 
 Subject: TypeAlias = Report | Choice | Contest
 Held = TypeVar("Held", Report, Choice, Contest)
@@ -63,6 +66,32 @@ class Result(ABC, Generic[Held]):
 
         return as_markdown(outline(self._subject))
 
+    def to_html(self, path: PathLike | None = None, *, rows: int = 0) -> str:
+        """The report as one page that works offline, which is also written to `path` if that is given.
+
+        It holds none of the data's rows unless `rows` asks for that many of the most confident mistakes.
+        """
+        from fourfold.render.page.markup import as_page
+
+        page = as_page(self._subject, rows=rows)
+        if path is not None:
+            write_text(path, page)
+        return Page(page)
+
+    @property
+    def plot(self) -> "Plots":
+        """Charts, such as `plot.heatmap()` and `plot.roc(ax=ax)`."""
+        from fourfold.render.charts.catalogue import Catalogue
+        from fourfold.render.charts.plots import Plots
+
+        return Plots(Catalogue(self._subject))
+
+    def _repr_html_(self) -> str:
+        from fourfold.render.outline import outline
+        from fourfold.render.page.markup import as_fragment
+
+        return as_fragment(outline(self._subject))
+
     def __repr__(self) -> str:
         from fourfold.render.outline import outline
         from fourfold.render.text import as_text
@@ -76,6 +105,15 @@ def subject_of(result: Result[Held]) -> Held:
 
 def records_of(result: Result[Any]) -> tuple[list[Document], tuple[str, ...]]:
     return result._records()
+
+
+class Page(str):
+    """HTML text that does not flood a notebook or a prompt."""
+
+    __slots__ = ()
+
+    def __repr__(self) -> str:
+        return f"<HTML page of {len(self):,} characters>"
 
 
 class Explanation(str):
@@ -99,3 +137,10 @@ def confusion_text(confusion: Confusion, classes: Classes, decisions: Decisions 
     from fourfold.render.text import as_text
 
     return as_text(matrix_blocks(confusion, classes, decisions, None))
+
+
+def confusion_html(confusion: Confusion, classes: Classes, decisions: Decisions | LabelSets) -> str:
+    from fourfold.render.matrix_blocks import matrix_blocks
+    from fourfold.render.page.markup import as_fragment
+
+    return as_fragment(matrix_blocks(confusion, classes, decisions, None))

@@ -2,13 +2,14 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, NamedTuple
 
 import typer
 
 from fourfold.base.errors import InputError
 from fourfold.base.text import quote
+from fourfold.tally.grid import DEFAULT_STEPS
 
 COLUMNS, LABELS, SCORES, FILES, RESULT = "Columns", "Labels", "Scores", "Reading files", "Result"
 
@@ -106,6 +107,13 @@ CLEANING = (
     ),
     Flag("logits", bool, None, SCORES, "Scores are log-odds."),
     Flag("lower_is_positive", bool, None, SCORES, "A lower score means positive."),
+    Flag(
+        "bins",
+        int,
+        "[STEPS]",
+        SCORES,
+        f"Round scores onto a grid, to bound memory. Default: {DEFAULT_STEPS}.",
+    ),
 )
 READING = (
     Flag("separator", str, "CHAR", FILES, "What separates the cells."),
@@ -155,6 +163,7 @@ OUTPUT = (
         "Write the result here, in the format of its suffix.",
         ("--output", "-o"),
     ),
+    Flag("html_rows", int, "NUMBER", RESULT, "Put this many of the wrongly predicted rows in the HTML page."),
 )
 ERRORS = Flag("errors", str, "FILE", RESULT, "Write the wrongly predicted rows here, most confident first.")
 EXPLAIN = Flag("explain", bool, None, RESULT, "Say what each metric means, with your counts in its formula.")
@@ -198,6 +207,16 @@ def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
     for name in keywords.keys() & {flag.keyword for flag in COSTS}:
         keywords[name] = _number_or_column(keywords[name])
     return keywords
+
+
+def spelt_out(arguments: Sequence[str]) -> list[str]:
+    """Give a bare --bins its default, since Typer has no flags whose value may be left out."""
+    words = list(arguments)
+    for place, word in enumerate(words[: words.index("--")] if "--" in words else words):
+        following = words[place + 1] if place + 1 < len(words) else ""
+        if word == "--bins" and isinstance(_number_or_column(following), str):
+            words[place] = f"--bins={DEFAULT_STEPS}"
+    return words
 
 
 def comma_separated(text: str) -> list[str]:

@@ -10,10 +10,10 @@ import typer
 
 from fourfold import __version__
 from fourfold.base.errors import InputError
-from fourfold.cli import compare, fit, report, threshold
+from fourfold.cli import compare, count, fit, flags, plot, report, threshold
 from fourfold.cli.output import tell
 
-COMMANDS = (report, threshold, compare, fit)
+COMMANDS = (report, threshold, compare, plot, fit, count)
 BAD_INPUT = 2
 INTERRUPTED = 130
 READER_GONE = 141
@@ -52,7 +52,9 @@ def build() -> typer.Typer:
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        status = build()(list(arguments) or ["--help"], prog_name="fourfold", standalone_mode=False)
+        status = build()(
+            flags.spelt_out(arguments) or ["--help"], prog_name="fourfold", standalone_mode=False
+        )
         sys.stdout.flush()
     except InputError as error:
         tell(str(error))

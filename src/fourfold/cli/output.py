@@ -39,6 +39,7 @@ TABLE_SUFFIXES = (".csv", ".tsv", ".jsonl", ".parquet")
 class Destination:
     format: str
     path: str | None
+    html_rows: int = 0
 
     @classmethod
     def taken_from(cls, options: dict[str, Any], inputs: Sequence[str | None]) -> "Destination":
@@ -56,7 +57,13 @@ class Destination:
             )
         format = format or SUFFIXES.get(Path(path or "").suffix.lower(), "text")
         check_choice("format", format, FORMATS)
-        return cls(format, path)
+        if rows := options.pop("html_rows", 0):
+            from fourfold.render.page.markup import check_rows
+
+            if format != "html":
+                raise InputError("--html-rows is for the HTML page. For other formats, use --errors FILE.")
+            check_rows(rows)
+        return cls(format, path, rows)
 
     def deliver(
         self, result: Result[Any], more_blocks: Sequence[Block] = (), more_json: dict[str, Any] | None = None
@@ -84,6 +91,10 @@ class Destination:
             rows = [[record.get(name) for name in columns] for record in records]
             on_screen = not self.path and sys.stdout.isatty()
             return as_csv(columns, (map(_harmless, row) for row in rows) if on_screen else rows)
+        if self.format == "html":
+            from fourfold.render.page.markup import as_page
+
+            return as_page(subject_of(result), more_blocks, self.html_rows)
         blocks = [*outline(subject_of(result)), *more_blocks]
         return as_text(blocks) if self.format == "text" else as_markdown(blocks)
 

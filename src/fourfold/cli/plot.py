@@ -1,0 +1,99 @@
+"""`fourfold plot`."""
+
+import warnings
+from pathlib import Path
+from typing import Any
+
+import typer
+
+from fourfold.analysis import api
+from fourfold.analysis.display import Result, subject_of
+from fourfold.base.errors import InputError
+from fourfold.base.text import listing, quote
+from fourfold.cli import flags
+from fourfold.cli.output import check_outputs, tell
+from fourfold.cli.threshold import CHOICE
+from fourfold.ingest.reading import check_choice
+from fourfold.render.charts.catalogue import KINDS, Catalogue
+from fourfold.render.charts.shapes import Chart
+
+EXAMPLES = """
+fourfold plot predictions.csv --kind heatmap --normalize actual --output matrix.png
+fourfold plot scores.csv --actual fraud --score old --score new --kind roc --output roc.pdf
+fourfold plot scores.csv --kind threshold --cost-fp 1 --cost-fn 20 --output cost.svg
+"""
+SUFFIXES = (".png", ".svg", ".pdf")
+CHART = "Chart"
+OWN = (
+    flags.Flag("kind", str, "KIND", CHART, f"One of {', '.join(KINDS)}. Default: heatmap."),
+    flags.Flag("output", str, "FILE", CHART, "The picture: .png, .svg or .pdf.", ("--output", "-o")),
+    flags.Flag("compare", bool, None, CHART, "Each FILE, --score or --predicted is a model of its own."),
+    flags.Flag("label", str, "LABEL", CHART, "With a score for each class, draw only this class."),
+    flags.Flag("bins", int, "NUMBER", CHART, "Bins of calibration (default 10) and scores (default 40)."),
+    flags.Flag("metric", flags.Many, "NAME", CHART, "Add this to the threshold chart, or draw slices by it."),
+    flags.Flag("normalize", str, "OVER", CHART, "Show the heatmap as shares of actual, predicted or all."),
+)
+REQUIRE = flags.Flag("require", flags.Many, "RULE", "Choice", "Choose a threshold at which this holds.")
+CHOOSING = (*(flag for flag in CHOICE if flag.keyword != "holdout"), REQUIRE, *flags.COSTS)
+KINDS_THAT_TAKE = {
+    "label": ("roc", "pr", "scores", "calibration", "gain", "decision"),
+    "bins": ("scores", "calibration"),
+}
+NOT_CLASS_SCORES = "cannot be matched to the classes"
+
+
+@flags.with_flags(*OWN, *CHOOSING, *flags.DATA, *flags.UNCERTAINTY)
+def plot(files: flags.Paths = None, kind: str = "heatmap", output: str | None = None, **options: Any) -> None:
+    """What does it look like? One chart, as PNG, SVG or PDF."""
+    check_choice("kind", kind, KINDS)
+    if output is None or Path(output).suffix.lower() not in SUFFIXES:
+        raise InputError(f"Name the picture with --output. It must end in one of {listing(SUFFIXES)}.")
+    check_outputs([output], [*flags.needed(files), options.get("truth")])
+    details = {name: options.pop(name) for name in KINDS_THAT_TAKE if name in options}
+    for name in details:
+        if kind not in KINDS_THAT_TAKE[name]:
+            raise InputError(
+                f"--{name} is for the kinds {listing(KINDS_THAT_TAKE[name])}, not {quote(kind)}."
+            )
+    result = _result(flags.needed(files), options.pop("compare", False) or kind == "differences", options)
+    _save(getattr(Catalogue(subject_of(result)), kind)(**details), output)
+    for note in result.notes:
+        tell(f"! {note.message}")
+    for failed in (each for each in result.requirements if not each.met):
+        tell(f"FAILED {failed.rule}: {failed.reason}.")
+    if not result.passed:
+        raise typer.Exit(1)
+
+
+def _result(files: list[str], several: bool, options: dict[str, Any]) -> Result[Any]:
+    how = {flag.keyword: options.pop(flag.keyword) for flag in CHOOSING if flag.keyword in options}
+    one_label_a_row = len(options.get("actual", ())) <= 1
+    if not several and not (one_label_a_row and len(options.get("predicted", ())) > 1):
+        columns = {f.keyword: how[f.keyword] for f in flags.COSTS if isinstance(how.get(f.keyword), str)}
+        try:
+            evaluation = api.evaluate(files, **options, **columns)
+        except InputError as error:
+            # Scores that are not those of the classes can only be those of several models.
+            if NOT_CLASS_SCORES not in str(error):
+                raise
+            if "-" in files or len(files) > 1 or "labels" in options:
+                raise InputError(f"{error} If they are models, add --compare.") from None
+        else:
+            return evaluation.choose_threshold(**how) if how else evaluation
+    if how:
+        raise InputError(
+            f"--{next(iter(how)).replace('_', '-')} chooses the threshold of one model. Give only that one."
+        )
+    return api.compare(files, **options)
+
+
+def _save(chart: Chart, path: str) -> None:
+    from fourfold.render.charts.drawing import save
+
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        save(chart, path)
+    # Matplotlib warns once for each letter, and names its own source line.
+    no_font = "No installed font has some letters of the labels. Install Noto Sans for their script."
+    for message in dict.fromkeys(no_font if "Glyph" in str(w.message) else str(w.message) for w in caught):
+        tell(f"! {message}")

@@ -1,0 +1,108 @@
+"""The confusion table as a grid of shaded cells, and as bars."""
+
+import numpy as np
+
+from fourfold.analysis.confusion import NORMALIZATIONS, Normalize, confused_pairs
+from fourfold.analysis.report import Report
+from fourfold.base.arrays import Ints, divide
+from fourfold.base.errors import InputError
+from fourfold.base.text import amount
+from fourfold.ingest.reading import check_choice
+from fourfold.render.charts.series import Models, first_of, joined
+from fourfold.render.charts.shapes import BarChart, Grid
+from fourfold.render.figures import figure, short
+from fourfold.render.matrix_blocks import SHARE_OF
+from fourfold.tally.decisions import Counts, Decisions, LabelSets
+
+OUTCOMES = {"TN": "True negatives", "FP": "False positives", "FN": "False negatives", "TP": "True positives"}
+MOST_CLASSES_IN_A_GRID = 100
+MOST_CLASSES_IN_BARS = 25
+# With more classes than this, the true negatives dwarf every other bar.
+MOST_CLASSES_WITH_NEGATIVES = 6
+
+
+def _decisions(report: Report) -> Decisions | LabelSets:
+    report.confusion  # noqa: B018 - refuses scores that have no threshold
+    assert report.sample.decisions is not None
+    return report.sample.decisions
+
+
+def _most_mistaken(counts: Counts, size: int, most: int) -> tuple[Ints, str]:
+    """Up to `most` classes in their own order, and a remark if that is not all."""
+    shown = np.sort(np.argsort(-(counts.fp + counts.fn)[:size], kind="stable")[:most])
+    return shown, f"the {most} of {size:,} classes with most mistakes" if size > most else ""
+
+
+def _unit(report: Report) -> str:
+    mass = report.outcomes.mass
+    return "Rows" if mass.weight is mass.n else "Weight"
+
+
+def _four(counts: Counts) -> np.ndarray:
+    return np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=-1)
+
+
+def cell_text(grid: Grid, value: float) -> str:
+    return figure(value) if grid.are_shares else amount(value)
+
+
+def grid(report: Report, over: Normalize | None = None, most: int = MOST_CLASSES_IN_A_GRID) -> Grid:
+    """Shares are of whole rows and columns, also where only some classes are shown."""
+    if over is not None:
+        check_choice("normalize", over, NORMALIZATIONS)
+    decisions, classes = _decisions(report), report.outcomes.classes
+    counts, size = decisions.table.counts, len(classes.names)
+    rows, remark = _most_mistaken(counts, size, most)
+    names = [short(classes.labels[k]) for k in rows]
+    unit = f"Share of {SHARE_OF[over]}" if over else _unit(report)
+    if isinstance(decisions, LabelSets):
+        values = report.confusion.normalized(over) if over else report.confusion.matrix
+        titles = joined("Outcomes of each label", remark), "Outcome", "Label", unit
+        return Grid(*titles, names, list(OUTCOMES), values[rows].reshape(-1, 4), bool(over))
+    # Answers that are no class have a column but no row.
+    columns = np.append(rows, np.arange(size, len(classes.labels)))
+    place = np.full(len(classes.labels), -1)
+    place[columns] = np.arange(len(columns))
+    actual, predicted, mass = confused_pairs(decisions)
+    inside = (place[actual] >= 0) & (place[predicted] >= 0)
+    values = np.zeros((len(rows), len(columns)), mass.dtype)
+    values[place[actual[inside]], place[predicted[inside]]] = mass[inside]
+    if over:
+        wholes = {
+            "actual": counts.support[rows, None],
+            "predicted": counts.predicted[columns],
+            "all": mass.sum(),
+        }
+        values = divide(values, wholes[over])
+    tags = None
+    if classes.task == "binary" and classes.positive is not None:
+        tags = [
+            [
+                f"{'T' if a == p else 'F'}{'P' if p == classes.positive else 'N'}" if p < 2 else ""
+                for p in columns
+            ]
+            for a in rows
+        ]
+    titles = joined("Confusion matrix", remark), "Predicted", "Actual", unit
+    return Grid(*titles, names, [short(classes.labels[k]) for k in columns], values, bool(over), tags)
+
+
+def bars(models: Models) -> BarChart:
+    first = first_of(models)
+    classes = first.outcomes.classes
+    if classes.positive is not None:
+        groups = {
+            short(name): _four(_decisions(report).table.counts[classes.positive])
+            for name, report in models.items()
+        }
+        title = f"Outcomes, with {short(classes.names[classes.positive])} as the positive class"
+        return BarChart(title, _unit(first), list(OUTCOMES.values()), groups, upright=True)
+    if len(models) > 1:
+        raise InputError("Bars of several models are about one class. Name it with --positive.")
+    counts, size = _decisions(first).table.counts, len(classes.names)
+    shown, remark = _most_mistaken(counts, size, MOST_CLASSES_IN_BARS)
+    groups = dict(reversed(list(zip(OUTCOMES.values(), _four(counts[shown]).T, strict=True))))
+    if size > MOST_CLASSES_WITH_NEGATIVES:
+        del groups[OUTCOMES["TN"]]
+    names = [short(classes.names[k]) for k in shown]
+    return BarChart(joined("Outcomes by class", remark), _unit(first), names, groups, upright=False)

@@ -1,0 +1,156 @@
+"""Charts along the score: metrics and cost at each threshold, and where each class's scores lie."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.analysis import tables
+from fourfold.analysis.costs import Costs
+from fourfold.analysis.report import Report
+from fourfold.analysis.threshold_search import moves_with_threshold
+from fourfold.base.arrays import Floats, divide
+from fourfold.base.errors import InputError
+from fourfold.measures.curves import across
+from fourfold.render.charts.series import Models, class_remark, first_of, joined
+from fourfold.render.charts.shapes import COLOURS, Line, LineChart, Point
+from fourfold.render.charts.thinning import thinned
+from fourfold.render.figures import exact, short
+from fourfold.tally.scores import Scores
+
+USUAL_METRICS = ("precision", "recall", "f1")
+# An axis that reached further would overflow when its length is taken.
+FARTHEST = 1e300
+COST_COLOUR = len(COLOURS) - 1
+
+
+class _Side(NamedTuple):
+    name: str
+    score: Floats
+    weight: Floats
+
+
+def _sign(report: Report) -> int:
+    assert report.outcomes.scored is not None
+    return report.outcomes.scored.sign
+
+
+def _reach(values: Sequence[Floats]) -> Point:
+    finite = [kept for each in values if len(kept := each[np.abs(each) < FARTHEST])]
+    low, high = (
+        min((float(v.min()) for v in finite), default=0),
+        max((float(v.max()) for v in finite), default=0),
+    )
+    if 0 <= low < 0.2 and 0.8 < high <= 1:
+        return 0.0, 1.0
+    room = max(0.5, abs(low) / 10) if high - low <= 1e-12 * abs(low) else 0.0
+    return low - room, high + room
+
+
+def _rule(models: Models, word: str) -> tuple[str, float] | None:
+    thresholds = {report.outcomes.threshold for report in models.values()}
+    if len(thresholds) > 1 or (threshold := thresholds.pop()) is None:
+        return None
+    text = exact(threshold)
+    return (f"{word} {text}" if len(text) <= 8 else f"{word} ≈ {threshold:.4g}"), threshold
+
+
+def _score_title(report: Report) -> str:
+    return "probability" if report.study.reading.logits else "score"
+
+
+def threshold(
+    models: Models,
+    metrics: Sequence[str] = (),
+    costs: Mapping[str, Costs] | None = None,
+    word: str = "Threshold",
+) -> LineChart:
+    """Each value holds from its own score to the next one that flags more rows, hence the steps."""
+    first, lines, cost_lines = first_of(models), [], []
+    usual = USUAL_METRICS if len(models) <= 2 else USUAL_METRICS[-1:]
+    measures = list(dict.fromkeys(map(first.measure, metrics or usual)))
+    for number, (name, report) in enumerate(models.items()):
+        table = report.outcomes.cuttable_scores().table
+        assert report.sample.positive is not None
+        shown = np.abs(table.score) < FARTHEST
+        x = table.score[shown] * _sign(report)
+        for place, measure in enumerate(measures):
+            if not moves_with_threshold(measure):
+                raise InputError(f"{measure.name} does not depend on the threshold.")
+            y = across(measure, table.counts, report.sample.positive)[shown]
+            look = (number, number) if len(measures) == 1 else (place, number if len(models) > 1 else place)
+            lines.append(
+                Line(joined(short(name), report.title_of(measure)), *thinned(x, y), *look, "steps-post")
+            )
+        if costs and name in costs:
+            points = thinned(x, costs[name].at(table.score[shown]))
+            cost_lines.append(Line(joined(short(name), "Cost"), *points, COST_COLOUR, number, "steps-post"))
+    rule = _rule(models, word)
+    values = np.concatenate([line.y[np.isfinite(line.y)] for line in lines])
+    return LineChart(
+        "Metrics at each threshold",
+        f"Threshold (positive when {_score_title(first)} {'≥' if _sign(first) > 0 else '≤'} threshold)",
+        first.title_of(measures[0]) if len(measures) == 1 else "Value",
+        lines,
+        _reach([*(line.x for line in lines), np.array(rule[1:] if rule else [])]),
+        (float(values.min(initial=0)), float(values.max(initial=1))),
+        legend="above",
+        marked_by="threshold",
+        rule=rule,
+        costs=cost_lines,
+    )
+
+
+def _distributed(report: Report, label: str | None) -> tuple[Scores, tuple[str, str]]:
+    """The scores, and what to call their negative and their positive rows."""
+    sample, classes = report.sample, report.outcomes.classes
+    if label is None and sample.scores is None and sample.confidence:
+        return sample.confidence, ("Wrong answers", "Right answers")
+    found = tables.scores_of(report, label)
+    place = classes.find(label) if label is not None else classes.positive or 0
+    others = f"Actual {short(classes.names[1 - place])}" if classes.task == "binary" else "Other rows"
+    return found, (others, f"Actual {short(classes.names[place])}")
+
+
+def _edges(sides: Sequence[_Side], bins: int) -> Floats:
+    low, high = _reach([side.score for side in sides])
+    if high - low <= bins and all(
+        len(s.score) <= bins + 1 and (s.score == s.score.round()).all() for s in sides
+    ):
+        return np.arange(np.ceil(low) - 0.5, high + 1)
+    # Dividing last keeps an edge such as 0.3 equal to the score that is written so.
+    return np.append(low + (high - low) * np.arange(bins) / bins, high)
+
+
+def scores(models: Models, label: str | None = None, bins: int = 40, word: str = "Threshold") -> LineChart:
+    """Each class adds up to 1, so that a rare class can be seen."""
+    if not 1 <= bins <= tables.MOST_BINS:
+        raise InputError(f"bins must be from 1 to {tables.MOST_BINS:,}, not {bins}.")
+    first, sides = first_of(models), []
+    for name, report in models.items():
+        found, names = _distributed(report, label)
+        table = found.table
+        for side, mass in zip(names, (table.negatives, table.positives), strict=True):
+            sides.append(_Side(joined(short(name), side), table.score * _sign(report), mass))
+    edges, lines = _edges(sides, bins), []
+    for place, side in enumerate(sides):
+        if side.weight.any():
+            mass = np.histogram(np.clip(side.score, edges[0], edges[-1]), edges, weights=side.weight)[0]
+            x, y = np.append(edges[0], edges), np.concatenate([[0], divide(mass, mass.sum()), [0]])
+            dash = place // 2 if len(models) > 1 else 1 - place
+            lines.append(Line(side.name, x, y, place % 2, dash, "steps-post", filled=len(models) == 1))
+    shown = _distributed(first, label)[0]
+    is_cut = shown is first.sample.scores or first.outcomes.classes.task == "multilabel"
+    beyond = any((np.abs(side.score[[0, -1]]) >= FARTHEST).any() for side in sides)
+    whose = " of the predicted class" if shown is first.sample.confidence else ""
+    return LineChart(
+        joined("Distribution of scores", class_remark(first, label)),
+        _score_title(first).capitalize() + whose + (" (infinite ones are in the end bins)" if beyond else ""),
+        "Share of each group",
+        lines,
+        (float(edges[0]), float(edges[-1])),
+        (0.0, 1.05 * max(float(line.y.max()) for line in lines)),
+        legend="above",
+        marked_by="threshold" if is_cut else None,
+        rule=_rule(models, word) if is_cut else None,
+    )

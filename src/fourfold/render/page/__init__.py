@@ -1,0 +1,1 @@
+"""Results as HTML: a report in one file, and tables for notebooks."""

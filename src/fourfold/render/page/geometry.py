@@ -1,0 +1,84 @@
+"""Where the lines, ticks and dots of a chart lie in the page."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from fourfold.base.arrays import Floats
+from fourfold.render.charts.shapes import DotChart, Line, LineChart, Point
+from fourfold.render.charts.thinning import thinned
+
+WIDTH, HEIGHT = 292, 232
+
+
+def ticks(ends: Point, most: int = 5) -> list[tuple[float, str]]:
+    """Round values in the range, each with its share of the way along it."""
+    low, high = ends
+    unit = 10.0 ** math.floor(math.log10((high - low) / most))
+    step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= most + 0.5)
+    values = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+    return [((value - low) / (high - low), f"{value:,.10g}".replace("-", "−")) for value in values]
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A line chart's plotting area, WIDTH by HEIGHT, with y running down."""
+
+    chart: LineChart
+
+    def _scaled(self, x: Floats, y: Floats) -> tuple[Floats, Floats]:
+        (left, right), (bottom, top) = self.chart.x_range, self.chart.y_range
+        # Far enough out to be cut off, and near enough for a browser's arithmetic.
+        across, up = (
+            np.clip((x - left) / (right - left), -9, 9),
+            np.clip((y - bottom) / (top - bottom), -9, 9),
+        )
+        return (WIDTH * across).round(1), (HEIGHT * (1 - up)).round(1)
+
+    def place(self, x: float, y: float) -> Point | None:
+        """None outside the chart."""
+        if not self.chart.x_range[0] <= x <= self.chart.x_range[1] or math.isnan(y):
+            return None
+        across, down = self._scaled(np.array(x), np.array(y))
+        return float(across), float(down)
+
+    def path(self, line: Line) -> str:
+        defined = ~np.isnan(line.x + line.y)
+        across, down = self._scaled(*thinned(line.x[defined], line.y[defined], WIDTH))
+        points = list(zip(across.tolist(), down.tolist(), strict=True))
+        step = {"default": "L{0:g} {1:g}", "steps-pre": "V{1:g}H{0:g}", "steps-post": "H{0:g}V{1:g}"}[
+            line.style
+        ]
+        return "".join(
+            (step if k else "M{0:g} {1:g}").format(*point)
+            for k, point in enumerate(points)
+            if not k or point != points[k - 1]
+        )
+
+    def whiskers(self, line: Line) -> str:
+        """Each point's interval."""
+        assert line.bounds is not None
+        across, low = self._scaled(line.x, line.bounds[0])
+        high = self._scaled(line.x, line.bounds[1])[1]
+        ends = zip(across.tolist(), low.tolist(), high.tolist(), strict=True)
+        return "".join(f"M{x:g} {start:g}V{end:g}" for x, start, end in ends if not math.isnan(start))
+
+    def points(self, line: Line) -> list[Point]:
+        return list(zip(*(side.tolist() for side in self._scaled(line.x, line.y)), strict=True))
+
+
+class Scale:
+    """A dot chart's one axis."""
+
+    def __init__(self, chart: DotChart) -> None:
+        values = [
+            value for group in chart.groups for dot in group.dots for value in (*dot[:3], group.reference)
+        ]
+        finite = list(filter(math.isfinite, values)) or [0.0]
+        room = 0.04 * (max(finite) - min(finite)) or 0.05
+        self.ends = min(finite) - room, max(finite) + room
+
+    def percent(self, value: float) -> float | None:
+        low, high = self.ends
+        return None if math.isnan(value) else round(100 * min(max((value - low) / (high - low), 0), 1), 2)
