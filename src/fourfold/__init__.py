@@ -28,6 +28,7 @@ __all__ = [  # noqa: F405
     "count",
     "evaluate",
     "evaluate_model",
+    "load",
     "scorer",
 ]
 

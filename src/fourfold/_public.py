@@ -10,4 +10,5 @@ from fourfold.analysis.models import evaluate_model, scorer
 from fourfold.analysis.rules import Requirement
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
+from fourfold.ingest.counted import load
 from fourfold.tally.tally import Tally

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fourfold.analysis.binned import bin_notes
 from fourfold.analysis.report import Report
 from fourfold.base.arrays import Flags
 from fourfold.base.notes import Note
@@ -18,7 +19,7 @@ WELL_UNDER_HALF = 0.4
 
 def notes_of(report: Report) -> list[Note]:
     """How the input was read, then what to beware of."""
-    return [*report.study.notes, *cautions(report)]
+    return [*report.study.notes, *bin_notes(report), *cautions(report)]
 
 
 def cautions(report: Report) -> Iterator[Note]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from fourfold.analysis import selection
+from fourfold.analysis.binned import bins_document
 from fourfold.analysis.cautions import notes_of
 from fourfold.analysis.choice import Choice
 from fourfold.analysis.confusion import confused_pairs
@@ -32,6 +33,7 @@ def report_document(report: Report) -> Document:
         "positive": None if classes.positive is None else classes.names[classes.positive],
         "threshold": finite(report.outcomes.threshold),
         "level": report.settings.level,
+        "bins": bins_document(report),
         "labels": list(classes.labels),
         **_confusion(report),
         "counts": decisions and _counts(report),

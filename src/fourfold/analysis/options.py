@@ -27,6 +27,7 @@ class DataOptions(TypedDict, total=False):
     empty_rows: Literal["perfect", "zero"]
     logits: bool
     lower_is_positive: bool
+    bins: bool | int | None
     truth: PathLike | Sequence[PathLike] | None
     id: str | None
     separator: str | None

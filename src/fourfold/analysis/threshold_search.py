@@ -50,8 +50,12 @@ class Search:
     @cached_property
     def _thresholds(self) -> Floats:
         score = self._scores.table.score
+        top, scored = min(float(score[0]), 1e308), self.report.outcomes.scored
+        grid = scored and scored.grid
+        # A binned score stands for higher ones too, up to the next edge of the grid.
+        above = grid.above(top * grid.sign) * grid.sign if grid else np.nextafter(top, np.inf)
         # The largest float flags the same rows as infinity, and can be written in JSON.
-        return np.minimum(np.append(np.nextafter(min(score[0], 1e308), np.inf), score), sys.float_info.max)
+        return np.asarray(np.minimum(np.append(above, score), sys.float_info.max))
 
     @cached_property
     def _counts(self) -> Counts:

@@ -8,6 +8,10 @@ import numpy as np
 from fourfold.base.errors import InputError
 from fourfold.base.text import quote
 
+# NumPy shares a CPU tensor's memory, and Apple's GPUs have no float64 to sum in.
+COPIED_DEVICES = ("cpu", "mps")
+DLPACK_CPU = 1
+
 
 def library_of(value: object) -> str:
     """The top-level package of the container's type, or of the library type that it extends."""
@@ -17,6 +21,18 @@ def library_of(value: object) -> str:
 
 def is_frame(value: object) -> bool:
     return library_of(value) in ("pandas", "polars", "pyarrow") and hasattr(type(value), "columns")
+
+
+def is_engine_frame(value: object) -> bool:
+    """Whether the value is a table that a query engine has yet to compute."""
+    library, kinds = library_of(value), {kind.__name__ for kind in type(value).__mro__}
+    wanted = {"polars": "LazyFrame", "narwhals": "LazyFrame", "pyspark": "DataFrame", "ibis": "Table"}
+    return "DuckDBPyRelation" in kinds or wanted.get(library) in kinds
+
+
+def is_on_device(value: Any) -> bool:
+    """Whether the value is a tensor that is best counted where it is."""
+    return library_of(value) == "torch" and value.device.type not in COPIED_DEVICES
 
 
 def frame_columns(frame: Any) -> list[tuple[Any, Any]]:
@@ -56,6 +72,8 @@ def plain(values: Any, name: str) -> Any:
         ).numpy()
     if hasattr(values, "toarray"):
         return values.toarray()
+    if hasattr(values, "__dlpack_device__") and values.__dlpack_device__()[0] != DLPACK_CPU:
+        return np.from_dlpack(values, device="cpu")
     if hasattr(values, "__array__"):
         return np.asarray(values)
     if hasattr(values, "__dlpack__"):

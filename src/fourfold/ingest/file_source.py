@@ -9,9 +9,12 @@ from fourfold.base.arrays import Ints
 from fourfold.base.notes import Note
 from fourfold.ingest.files import FileTable
 from fourfold.ingest.files.sql import literal
-from fourfold.ingest.grouping import aliases, from_columns, grouped, with_sums
+from fourfold.ingest.grouping import aliases, check_cells, from_columns, grouped, with_sums
+from fourfold.ingest.progress import progress_bar
 from fourfold.ingest.source import Fetched, Plan, Wanted, holds_numbers
 from fourfold.ingest.spelling import spell
+from fourfold.tally import tally
+from fourfold.tally.binning import unbinnable
 from fourfold.tally.cells import Value
 
 if TYPE_CHECKING:
@@ -19,6 +22,7 @@ if TYPE_CHECKING:
 
 # Up to this many cells, Python objects cost less than importing Polars.
 MOST_CELLS_AS_OBJECTS = 50_000
+ISO_MOMENT = r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d[-+:.0-9Z ]*"
 
 
 class Files:
@@ -32,8 +36,15 @@ class Files:
             return [spell(value) for value in self._table.sample(column)]
 
     def count(self, plan: Plan) -> Fetched:
+        scores = [column for key in plan.layout.keys_of("score") for column in plan.columns[key]]
+        jointly = len(scores) > 1 or any(map(self._table.is_list, scores))
+        if jointly and plan.layout.grid:
+            raise unbinnable()
+        # Rows with several scores hardly ever repeat, and so they keep the order of the file.
+        reduce = with_sums if jointly else grouped
         with self._table.reading():
-            columns = self._collect(grouped(self._selected(plan), plan).to_native())
+            cells = reduce(self._selected(plan), plan).to_native()
+            columns = self._collect(cells.limit(tally.MOST_SCORES + 1) if scores else cells, plan)
         return from_columns(columns, plan)
 
     def read(self, plan: Plan) -> Fetched:
@@ -44,18 +55,37 @@ class Files:
     def _selected(self, plan: Plan) -> "nw.LazyFrame[Any]":
         table = self._table
         parts = [
-            f"{table.number_sql(column) if holds_numbers(key) else table.label_sql(column)} AS {alias}"
+            f"{self._cell_sql(column, key, plan)} AS {alias}"
             for key, columns in plan.columns.items()
             for column, alias in zip(columns, aliases(plan)[key], strict=True)
         ]
         return nw.from_native(table.connection.sql(f"SELECT {', '.join(parts)} FROM ({table.sql})"))
 
-    def _collect(self, relation: DuckDBPyRelation) -> dict[str, Any]:
+    def _cell_sql(self, column: str, key: str, plan: Plan) -> str:
+        table = self._table
+        if holds_numbers(key):
+            return table.number_sql(column)
+        label = table.label_sql(column)
+        if key not in plan.periods or table.is_list(column):
+            return label
+        # Without their time of day, timestamps make a cell a day and not one a row.
+        if (kind := table.column(column).type).startswith("TIMESTAMP"):
+            return f"CAST({label} AS DATE)"
+        is_moment = f"regexp_full_match({label}, {literal(ISO_MOMENT)})"
+        return (
+            f"CASE WHEN {is_moment} THEN left({label}, 10) ELSE {label} END" if kind == "VARCHAR" else label
+        )
+
+    def _collect(self, relation: DuckDBPyRelation, counted: Plan | None = None) -> dict[str, Any]:
         connection = self._table.connection
         connection.execute("DROP TABLE IF EXISTS collected")
-        relation.create("collected")
+        with progress_bar(connection, f"Reading {self.name}"):
+            relation.create("collected")
         try:
-            return collect(connection.table("collected"))
+            cells = connection.table("collected")
+            if counted:
+                check_cells(counted, len(cells), lambda name: _count_labels(cells, name))
+            return collect(cells)
         finally:
             connection.execute("DROP TABLE collected")
 
@@ -101,6 +131,12 @@ class Files:
     def notes(self, rows: int) -> list[Note]:
         with self._table.reading():
             return self._table.notes(rows)
+
+
+def _count_labels(cells: DuckDBPyRelation, column: str) -> int:
+    """Sets of labels are not counted, since few labels make many of them."""
+    labels = cells.select(column)
+    return 0 if str(labels.types[0]).endswith("]") else len(labels.distinct())
 
 
 def collect(table: DuckDBPyRelation) -> dict[str, Any]:

@@ -1,16 +1,20 @@
 """The one group-by that runs inside other engines, written in Narwhals, and the way back from its result."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fourfold.base.arrays import Ints, ones
 from fourfold.ingest.keys import build_keys
+from fourfold.ingest.label_checks import MOST_CLASSES, check_class_count
 from fourfold.ingest.number_columns import numbers
 from fourfold.ingest.source import Fault, Fetched, Plan
-from fourfold.tally.cells import group, ungrouped
-from fourfold.tally.layout import COSTS, SQUARE, WEIGHT
+from fourfold.tally.cells import Coded, Key, group, ungrouped
+from fourfold.tally.grid import LOSS_SUMS, Arithmetic, ScoreGrid
+from fourfold.tally.layout import COSTS, FIRST_SCORE, SQUARE, WEIGHT
+from fourfold.tally.tally import check_size
 
 if TYPE_CHECKING:
     import narwhals as nw
@@ -19,12 +23,47 @@ ROWS = "n"
 _SOUND, _MISSING, _UNFIT = 0, 1, 2
 
 
+class Expressions(Arithmetic):
+    """The grid's arithmetic as columns of a lazy frame."""
+
+    def __init__(self, frame: "nw.LazyFrame[Any]") -> None:
+        import narwhals as nw
+
+        super().__init__(nw)
+        self.frame, self._steps = frame, 0
+
+    def where(self, condition: Any, chosen: Any, otherwise: Any) -> Any:
+        return self.library.when(condition).then(chosen).otherwise(otherwise).cast(self.library.Float64)
+
+    def apply(self, function: str, values: Any) -> Any:
+        return getattr(values, function)().cast(self.library.Float64)
+
+    def is_finite(self, values: Any) -> Any:
+        return values.is_finite()
+
+    def power_of_two(self, values: Any) -> Any:
+        # Engines round logarithms differently, but all find the same power next to it.
+        near = self.kept(2.0 ** self.apply("floor", values.log() / math.log(2) + 0.5))
+        return self.where(near > values, near / 2, near)
+
+    def kept(self, values: Any) -> Any:
+        self._steps += 1
+        name = f"step_{self._steps}"
+        self.frame = self.frame.with_columns(values.alias(name))
+        return self.library.col(name)
+
+
 def aliases(plan: Plan) -> dict[str, list[str]]:
     """Plain names for the columns of each key, weight and cost, which no engine can misread."""
     return {
         key: [f"{key.replace('.', '_')}_{place}" for place in range(len(columns))]
         for key, columns in plan.columns.items()
     }
+
+
+def key_aliases(plan: Plan) -> list[str]:
+    names = aliases(plan)
+    return [alias for key in plan.keys for alias in names[key]]
 
 
 def with_sums(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
@@ -42,25 +81,50 @@ def with_sums(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
     return frame.with_columns(**added) if added else frame
 
 
+def _on_grid(frame: "nw.LazyFrame[Any]", plan: Plan, grid: ScoreGrid) -> "nw.LazyFrame[Any]":
+    import narwhals as nw
+
+    (name,), do = aliases(plan)[FIRST_SCORE], Expressions(frame)
+    added = grid.losses(nw.col(name), do)
+    if WEIGHT in plan.amounts:
+        added = {total: loss * nw.col(WEIGHT) for total, loss in added.items()}
+    added[name] = grid.rounded(nw.col(name), do)
+    return do.frame.with_columns(**added)
+
+
 def grouped(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
     """Count and validate in one pass: rows with a bad weight or cost fall into groups of their own."""
     import narwhals as nw
 
-    keys = [alias for key in plan.keys for alias in aliases(plan)[key]]
+    frame = with_sums(frame, plan)
+    if plan.layout.grid:
+        frame = _on_grid(frame, plan, plan.layout.grid)
     states = [f"{role}_state" for role in plan.amounts]
-    sums = [nw.col(name).sum() for name in _sums(plan)]
-    return with_sums(frame, plan).group_by(*keys, *states).agg(nw.len().alias(ROWS), *sums)
+    sums = [nw.col(name).sum() for name in plan.layout.sums]
+    return frame.group_by(*key_aliases(plan), *states).agg(nw.len().alias(ROWS), *sums)
+
+
+def check_cells(plan: Plan, cells: int, labels_in: Callable[[str], int]) -> None:
+    """Refuse a result before it becomes Python objects. `labels_in` counts a column's distinct labels."""
+    if cells > MOST_CLASSES:
+        for key in plan.classes:
+            if len(names := aliases(plan)[key]) == 1:
+                check_class_count(labels_in(names[0]), plan.layout.name_of(key))
+    check_size(plan.layout, cells)
 
 
 def from_columns(columns: Mapping[str, Any], plan: Plan) -> Fetched:
     """The cells in what `grouped`, or for single rows `with_sums`, gave, once collected."""
-    keys = build_keys(plan, {key: [columns[alias] for alias in aliases(plan)[key]] for key in plan.keys})
+    names = aliases(plan)
+    keys = build_keys(plan, {key: [columns[alias] for alias in names[key]] for key in plan.keys})
+    keys = {name: _in_fixed_order(key) for name, key in keys.items()}
     size = len(next(iter(columns.values())))
     n: Ints = np.asarray(columns[ROWS], np.int64) if ROWS in columns else ones(size)
-    sums = {name: numbers(columns[name], name) for name in _sums(plan)}
+    summed = [name for name in plan.layout.sums if ROWS in columns or name not in LOSS_SUMS]
+    sums = {name: numbers(columns[name], name) for name in summed}
     faults, sound = [], np.ones(size, bool)
     for role in plan.amounts:
-        state = np.asarray(columns[f"{role}_state"])
+        state = np.asarray(columns.get(f"{role}_state", np.full(size, _SOUND)))
         faults += [
             Fault(role, "unfit", int(n[state == _UNFIT].sum())),
             Fault(role, "missing", int(n[state == _MISSING].sum())),
@@ -76,5 +140,9 @@ def from_columns(columns: Mapping[str, Any], plan: Plan) -> Fetched:
     return Fetched(cells, [fault for fault in faults if fault.rows], int(n[~sound].sum()), kept)
 
 
-def _sums(plan: Plan) -> list[str]:
-    return [*plan.amounts, *([SQUARE] if WEIGHT in plan.amounts else [])]
+def _in_fixed_order(key: Key) -> Key:
+    """Engines return groups in any order, which must not reach seeded resampling or a saved file."""
+    if not isinstance(key, Coded):
+        return key
+    places = {value: place for place, value in enumerate(sorted(set(key.values), key=repr))}
+    return Coded(key.recoded([places[value] for value in key.values]), tuple(places))

@@ -1,16 +1,20 @@
 """The way in: any data, or tallies of it, becomes the content of one tally."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from fourfold.base.errors import InputError
+from fourfold.ingest.bins import rebinned, steps_of, with_grid
 from fourfold.ingest.column_names import matching
+from fourfold.ingest.counted import is_counted, merged, name_of, tallies_in
 from fourfold.ingest.given_counts import content_of_counts
 from fourfold.ingest.origin import FILE_OPTIONS, SINGLE_COLUMNS, Origin, Output, open_origin
 from fourfold.ingest.reading import Reading, as_list, flag, reading_options, without_defaults
-from fourfold.tally.layout import ACTUAL, role_of
-from fourfold.tally.tally import Content, Tally, content_of
+from fourfold.tally.layout import ACTUAL, Layout, role_of
+from fourfold.tally.tally import Content
+
+__all__ = ["Taken", "is_counted", "take_in"]
 
 
 class Taken(NamedTuple):
@@ -19,18 +23,12 @@ class Taken(NamedTuple):
     name: str | None
 
 
-def is_counted(data: Any) -> bool:
-    """Whether the data is a tally or several."""
-    parts = data if isinstance(data, list | tuple) else [data]
-    return bool(parts) and all(isinstance(part, Tally) for part in parts)
-
-
 def take_in(
     tables: Sequence[Any], actual: Any, outputs: Sequence[Output], options: Mapping[str, Any]
 ) -> Taken:
     """`tables` is one table that holds every model's output, or one table of files for each model."""
-    reading = reading_options(options)
-    Reading(**reading)
+    given = reading_options(options)
+    reading, steps = Reading(**given), steps_of(options.get("bins"))
     named = {
         ACTUAL: [actual],
         "predicted": [output.predicted for output in outputs],
@@ -38,21 +36,28 @@ def take_in(
         **{role: [options.get(role)] for role in ("by", *SINGLE_COLUMNS, *FILE_OPTIONS[:2])},
     }
     if options.get("counts") is not None:
-        if tables[0] is not None or any(given is not None for values in named.values() for given in values):
+        if tables[0] is not None or any(each is not None for values in named.values() for each in values):
             raise InputError("--counts stands in for the data, so give no file, columns or values with it.")
         return Taken(content_of_counts(options["counts"]), None, None)
-    if any(map(is_counted, tables)):
-        if len(tables) > 1:
-            raise InputError(
-                "Comparing needs both models' answers for each row, and separate tallies have lost the"
-                " pairing. Give the rows, or count the models together with --compare."
-            )
-        parts = tables[0] if isinstance(tables[0], list | tuple) else tables
-        content = reduce(Content.merged, map(content_of, parts))
+    if is_counted(tables[0]):
+        content = merged([(name, _reread(each, given, steps)) for name, each in tallies_in(tables[0])])
         _check_counted(content, named)
-        return Taken(content, None, None)
+        return Taken(content, None, name_of(tables[0]))
     origin = open_origin(tables, actual, outputs, options)
-    return Taken(origin.count(without_defaults(reading)), origin, origin.source.name)
+    layout = with_grid(origin.plan.layout, steps, reading)
+    origin = replace(origin, plan=replace(origin.plan, layout=layout, classes=_class_keys(layout, reading)))
+    return Taken(origin.count(without_defaults(given)), origin, origin.source.name)
+
+
+def _reread(content: Content, given: Mapping[str, Any], steps: int | None) -> Content:
+    """A tally with the options given now in place of its own, which may let it merge with others."""
+    return rebinned(replace(content, options=without_defaults({**content.options, **given})), steps)
+
+
+def _class_keys(layout: Layout, reading: Reading) -> tuple[str, ...]:
+    if reading.label_separator is not None:
+        return ()
+    return (ACTUAL, *([] if reading.labels else layout.keys_of("predicted")))
 
 
 def _check_counted(content: Content, named: Mapping[str, list[Any]]) -> None:

@@ -9,6 +9,7 @@ from fourfold.base.arrays import Ints
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote
+from fourfold.ingest.bins import on_grid
 from fourfold.ingest.cleaning import Cleaner, as_sets, cleaned_keys
 from fourfold.ingest.label_checks import check_class_count
 from fourfold.ingest.missing import Locate, complete_cells
@@ -52,6 +53,7 @@ def interpret(raw: Cells, layout: Layout, reading: Reading, locate: Locate) -> I
     models = [
         replace(model, slices=slices, costs=costs) for model in reader.outcomes(_mass(cells, layout, reading))
     ]
+    models = [on_grid(model, cells, layout.grid) for model in models]
     return Interpreted(models, list(dict.fromkeys([*dropped, *notes, *reader.notes])), kept)
 
 

@@ -1,6 +1,7 @@
 """Rows that are in memory: a data frame, separate sequences, or both."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -10,12 +11,13 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote
 from fourfold.base.threads import extremes
-from fourfold.ingest.containers import check_indexes, frame_columns, is_frame, library_of, plain
+from fourfold.ingest.containers import check_indexes, frame_columns, is_frame, is_on_device, library_of, plain
 from fourfold.ingest.keys import build_keys
 from fourfold.ingest.label_columns import coded, label_key
 from fourfold.ingest.number_columns import numbers
 from fourfold.ingest.source import SAMPLE_ROWS, Fault, Fetched, Plan, Wanted
 from fourfold.ingest.spelling import spell
+from fourfold.tally.binning import binned
 from fourfold.tally.cells import Cells, Coded, Key, Value, group, ungrouped
 from fourfold.tally.counting import Addends, Product
 from fourfold.tally.layout import COSTS, SQUARE, WEIGHT
@@ -47,14 +49,21 @@ class Memory:
         return self._values[column]
 
     def sample(self, column: str) -> list[Value]:
-        values = self.values(column)
+        given = self._values[column]
+        values = plain(given[:SAMPLE_ROWS], column) if is_on_device(given) else self.values(column)
         return [
             spell(value)
             for value in (values.iloc if library_of(values) == "pandas" else values)[:SAMPLE_ROWS]
         ]
 
     def count(self, plan: Plan) -> Fetched:
-        return self._fetch(plan, group)
+        given = {column: self._values[column] for columns in plan.columns.values() for column in columns}
+        if all(map(is_on_device, given.values())):
+            from fourfold.ingest.tensors import count_on_device
+
+            if fetched := count_on_device(given, plan):
+                return fetched
+        return self._fetch(plan, partial(binned, plan.layout.grid) if plan.layout.grid else group)
 
     def read(self, plan: Plan) -> Fetched:
         return self._fetch(plan, ungrouped)

@@ -11,7 +11,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote
 from fourfold.ingest.column_names import find_column, located, matching, squeezed
-from fourfold.ingest.containers import frame_columns, is_frame, library_of
+from fourfold.ingest.containers import frame_columns, is_engine_frame, is_frame, library_of
 from fourfold.ingest.memory import Memory
 from fourfold.ingest.missing import missing_error
 from fourfold.ingest.planning import ModelColumns, Planner
@@ -99,7 +99,7 @@ def open_origin(
         return _open_files(tables, actual, outputs, options)
     if misplaced := [name for name in FILE_OPTIONS if options.get(name) is not None]:
         raise InputError(f"{misplaced[0]}= applies to files only, and the data is not a path.")
-    return _open_memory(tables[0], actual, outputs, options)
+    return (_open_engine if is_engine_frame(tables[0]) else _open_memory)(tables[0], actual, outputs, options)
 
 
 def _plan(
@@ -168,6 +168,15 @@ def _open_files(
         Files(joined),
         *_plan(scopes[-1] if truth_paths else scopes[0], models, _names(actual, "actual"), options),
     )
+
+
+def _open_engine(data: Any, actual: Any, outputs: Sequence[Output], options: Mapping[str, Any]) -> Origin:
+    from fourfold.ingest.engine_source import Engine
+
+    engine = Engine(data)
+    scope = Scope(None, engine.columns, engine.sample)
+    models = _models([scope] * len(outputs), outputs)
+    return Origin(engine, *_plan(scope, models, _names(actual, "actual"), options))
 
 
 def _open_memory(data: Any, actual: Any, outputs: Sequence[Output], options: Mapping[str, Any]) -> Origin:

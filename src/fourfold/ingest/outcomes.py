@@ -12,6 +12,7 @@ from fourfold.base.errors import InputError
 from fourfold.ingest.classes import Classes
 from fourfold.tally.cells import Coded
 from fourfold.tally.decisions import Decisions, LabelSets, Members
+from fourfold.tally.grid import ScoreGrid
 from fourfold.tally.mass import Mass
 from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Scores
@@ -33,6 +34,8 @@ class Scored:
     classes: Ints | None = None
     """Each column's position among the labels."""
     exact_losses: Mapping[str, Floats] = field(default_factory=dict)
+    grid: ScoreGrid | None = None
+    """What the scores were rounded onto, if they were binned."""
 
     def __getitem__(self, index: Ints) -> "Scored":
         logit = None if self.logit is None else self.logit[index]
@@ -74,6 +77,8 @@ class Outcomes:
     def at(self, threshold: float) -> "Outcomes":
         if self.classes.task != "multilabel" or self.scored is None:
             self.cuttable_scores()
+        if self.scored and self.scored.grid:
+            self.scored.grid.check(threshold, self.scored.values)
         moved = replace(self, threshold=threshold)
         # The sorted scores do not depend on the threshold, so they are handed on.
         vars(moved).update(scores=self.scores, class_scores=self.class_scores)

@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 
 from fourfold.base.errors import InputError
 from fourfold.base.text import quotes
+from fourfold.tally.grid import LOSS_SUMS, ScoreGrid
 
 ACTUAL = "actual"
 CLUSTER = "cluster"
 WEIGHT = "weight"
 SQUARE = "square"
 COSTS = ("cost_fp", "cost_fn")
+FIRST_SCORE = "score.0"
 
 
 def numbered(role: str, number: int) -> str:
@@ -27,6 +29,14 @@ class Layout:
     columns: Mapping[str, tuple[str, ...]]
     """For each key, weight and cost, the names of the columns it came from; none for plain arrays."""
     models: tuple[str, ...] = ("model",)
+    grid: ScoreGrid | None = None
+    """What the score was rounded onto, if it was binned."""
+
+    @property
+    def sums(self) -> list[str]:
+        """What each cell adds up, beside its rows."""
+        amounts = [role for role in (WEIGHT, *COSTS) if role in self.columns]
+        return [*amounts, *([SQUARE] if WEIGHT in amounts else []), *(LOSS_SUMS if self.grid else ())]
 
     def keys_of(self, role: str) -> list[str]:
         return [key for key in self.columns if role_of(key) == role]
@@ -39,6 +49,10 @@ class Layout:
         """The layout of two tallies merged, or the reason why they cannot be."""
         if set(self.columns) != set(other.columns):
             raise misfit(f"one counts {self._described()}, the other {other._described()}")
+        if self.grid != other.grid:
+            raise misfit(f"one has {_binning(self.grid)}, the other {_binning(other.grid)}")
+        if len(self.models) > 1 and self.models != other.models:
+            raise misfit(f"their models are {quotes(self.models)} against {quotes(other.models)}")
         for key, names in self.columns.items():
             others = other.columns[key]
             # These names carry meaning: they say which class or slice a figure belongs to.
@@ -51,6 +65,13 @@ class Layout:
 
     def _described(self) -> str:
         return " + ".join(map(role_of, self.columns))
+
+
+def _binning(grid: ScoreGrid | None) -> str:
+    if grid is None:
+        return "exact scores"
+    scale = " of logits" * grid.logits + " with lower scores positive" * (grid.sign < 0)
+    return f"--bins {grid.steps}{scale} around a threshold of {grid.threshold!r}"
 
 
 def misfit(reason: str) -> InputError:

@@ -1,14 +1,19 @@
 """The tally: rows reduced to an immutable table of counts that merges with `+`."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+from fourfold.base.errors import InputError
+from fourfold.base.files import PathLike
 from fourfold.base.notes import Note
 from fourfold.base.text import plural
 from fourfold.tally.cells import Cells, Coded, Key, concatenate
 from fourfold.tally.layout import Layout, misfit, role_of
+
+# A report on this many exact scores takes several GB.
+MOST_SCORES = 50_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +30,12 @@ class Content:
 
     @cached_property
     def cells(self) -> Cells:
-        return self.parts[0] if len(self.parts) == 1 else concatenate(self.parts)
+        return self.parts[0] if len(self.parts) == 1 else _united(self.layout, self.parts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        # Once merged, the cells would otherwise travel twice.
+        state = dict(vars(self))
+        return state | {"parts": (state.pop("cells"),)} if "cells" in state else state
 
     @property
     def rows(self) -> int:
@@ -41,19 +51,33 @@ class Content:
             if first != last:
                 raise misfit(f"{role_of(key)} holds {first} in one and {last} in the other")
         notes = tuple(dict.fromkeys((*self.notes, *other.notes)))
-        return replace(
-            self, layout=layout, parts=_levelled(parts), notes=notes, dropped=self.dropped + other.dropped
+        return Content(layout, _levelled(layout, parts), self.options, notes, self.dropped + other.dropped)
+
+
+def check_size(layout: Layout, cells: int) -> None:
+    if cells > MOST_SCORES and layout.keys_of("score"):
+        mend = (
+            "Use fewer --bins, or fewer slices and clusters."
+            if layout.grid
+            else "Count a single score on a grid with --bins (bins=True in Python), which bounds the memory."
         )
+        raise InputError(f"There are more than {MOST_SCORES:,} scores to keep apart, the limit. {mend}")
 
 
-def _levelled(parts: list[Cells]) -> tuple[Cells, ...]:
+def _united(layout: Layout, parts: Sequence[Cells]) -> Cells:
+    cells = concatenate(parts)
+    check_size(layout, len(cells))
+    return cells
+
+
+def _levelled(layout: Layout, parts: list[Cells]) -> tuple[Cells, ...]:
     """Merge only parts of like size, so that a cell is copied log n times over n additions."""
     parts = sorted(parts, key=len, reverse=True)
     start, size = len(parts) - 1, len(parts[-1])
     while start > 0 and len(parts[start - 1]) <= 2 * size:
         start -= 1
         size += len(parts[start])
-    return tuple(parts) if start == len(parts) - 1 else (*parts[:start], concatenate(parts[start:]))
+    return tuple(parts) if start == len(parts) - 1 else (*parts[:start], _united(layout, parts[start:]))
 
 
 def _kind(key: Key) -> str:
@@ -82,6 +106,12 @@ class Tally:
     def rows(self) -> int:
         """How many rows were read."""
         return self._content.rows
+
+    def save(self, path: PathLike) -> None:
+        """Write the tally to a file, whole or not at all. `load` and every command read it."""
+        from fourfold.tally.saving import write
+
+        write(self._content, path)
 
     def __add__(self, other: "Tally") -> "Tally":
         if not isinstance(other, Tally):

@@ -1,0 +1,38 @@
+"""`fourfold count`."""
+
+from typing import Any
+
+from fourfold.analysis import api
+from fourfold.base.errors import InputError
+from fourfold.base.text import plural
+from fourfold.cli import flags
+from fourfold.cli.output import check_outputs, tell
+from fourfold.ingest.reading import flag
+
+EXAMPLES = """
+fourfold count monday.csv --output monday.tally
+fourfold count huge.parquet --actual fraud --score p --by country --bins --output huge.tally
+fourfold count days/ --output month.tally
+"""
+OWN = (
+    flags.Flag("output", str, "FILE", flags.RESULT, "Save the tally here.", ("--output", "-o")),
+    flags.Flag("compare", bool, None, flags.RESULT, "Keep several models paired, for `fourfold compare`."),
+    *(cost._replace(metavar="COLUMN") for cost in flags.COSTS),
+)
+
+
+@flags.with_flags(*OWN, *flags.DATA)
+def count(files: flags.Paths = None, output: str | None = None, **options: Any) -> None:
+    """Reduce rows to a tally, or merge tallies. The other commands read tallies as they do files."""
+    files = flags.needed(files)
+    if not output or output == "-":
+        raise InputError("Name the file to save the tally in, as in --output week.tally.")
+    check_outputs([output], [*files, options.get("truth")])
+    for cost in flags.COSTS:
+        if isinstance(options.get(cost.keyword), float):
+            raise InputError(
+                f"{flag(cost.keyword)} takes a column here. Give a fixed cost later, to `fourfold threshold`."
+            )
+    tally = api.count(files, **options)
+    tally.save(output)
+    tell(f"Counted {plural(tally.rows, 'row')} into {output}.")

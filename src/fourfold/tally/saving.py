@@ -1,0 +1,174 @@
+"""The saved form of a tally, which docs/tally-format.md describes. Nothing in a file is ever executed."""
+
+import hashlib
+import json
+import math
+import re
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.arrays import Array, is_ones, ones
+from fourfold.base.errors import InputError
+from fourfold.base.files import PathLike, atomic_path
+from fourfold.base.notes import Note
+from fourfold.tally.cells import Cells, Coded, Key, Value
+from fourfold.tally.grid import MOST_STEPS, ScoreGrid
+from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, FIRST_SCORE, WEIGHT, Layout, numbered, role_of
+from fourfold.tally.tally import Content
+
+MAGIC = b"fourfold tally "
+VERSION = 1
+FIRST_LINE = re.compile(re.escape(MAGIC) + rb"([1-9][0-9]{0,8})\n")
+DIGEST_BYTES = 32
+# Arrays start at a multiple of this, so that they are used where they lie in the file's bytes.
+ALIGNMENT = 8
+STORED_TYPES = {"labels": "<i4", "numbers": "<f8", "indicators": "<i1"}
+
+
+def write(content: Content, path: PathLike) -> None:
+    digest = hashlib.sha256()
+    with atomic_path(path) as scratch, scratch.open("wb") as file:
+        for piece in _pieces(content):
+            digest.update(piece)
+            file.write(piece)
+        file.write(digest.digest())
+
+
+def _pieces(content: Content) -> Iterator[bytes | memoryview]:
+    cells, layout = content.cells, content.layout
+    header = {
+        "cells": len(cells),
+        "counts": not is_ones(cells.n),
+        "sums": list(cells.sums),
+        "keys": {name: _described(key) for name, key in cells.keys.items()},
+        "columns": layout.columns,
+        "models": layout.models,
+        "grid": layout.grid and asdict(layout.grid),
+        "options": content.options,
+        "notes": list(map(asdict, content.notes)),
+        "dropped": content.dropped,
+    }
+    start = MAGIC + f"{VERSION}\n{json.dumps(header)}".encode()
+    yield start + b" " * (-(len(start) + 1) % ALIGNMENT) + b"\n"
+    arrays: list[tuple[Array, str]] = [] if is_ones(cells.n) else [(cells.n, "<i8")]
+    arrays += [(values, "<f8") for values in cells.sums.values()]
+    arrays += [
+        (key.codes if isinstance(key, Coded) else key, STORED_TYPES[_described(key)["kind"]])
+        for key in cells.keys.values()
+    ]
+    for values, kind in arrays:
+        stored = np.ascontiguousarray(values, kind).reshape(-1)
+        yield stored.data
+        yield bytes(-stored.nbytes % ALIGNMENT)
+
+
+def _described(key: Key) -> dict[str, Any]:
+    if isinstance(key, Coded):
+        return {"kind": "labels", "values": key.values}
+    kind = "numbers" if key.dtype.kind == "f" else "indicators"
+    return {"kind": kind, "width": key.shape[1] if key.ndim == 2 else None}
+
+
+def read(path: Path, name: str) -> Content:
+    """`name` is what messages call the file."""
+    with path.open("rb") as file:
+        first_line = FIRST_LINE.match(start := file.read(32))
+        if not MAGIC.startswith(start[: len(MAGIC)]):
+            raise InputError(f"{name} is not a saved tally. `fourfold count` and Tally.save write those.")
+        if first_line and int(first_line[1]) > VERSION:
+            raise InputError(
+                f"{name} is a tally of format {int(first_line[1])}, and this fourfold reads up to {VERSION}."
+                " Upgrade fourfold."
+            )
+    data = path.read_bytes()
+    body = memoryview(data)[:-DIGEST_BYTES]
+    if not first_line or hashlib.sha256(body).digest() != data[-DIGEST_BYTES:]:
+        raise damaged(name, "it is cut off, or its checksum does not match")
+    try:
+        end = data.index(b"\n", first_line.end()) + 1
+        content = _content(json.loads(data[first_line.end() : end]), body[end:])
+        _check(content)
+    except (ValueError, TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
+        raise damaged(name, "its contents do not follow the format") from error
+    return content
+
+
+def damaged(name: str, cause: str) -> InputError:
+    return InputError(f"{name} is damaged: {cause}. Copy it again, or count the rows again.")
+
+
+def _content(header: dict[str, Any], rest: memoryview) -> Content:
+    size = _whole(header["cells"])
+
+    def take(kind: str, width: int | None = None) -> Array:
+        nonlocal rest
+        shape = (size,) if width is None else (size, _whole(width))
+        values = np.frombuffer(rest, kind, math.prod(shape)).reshape(shape)
+        rest = rest[values.nbytes + -values.nbytes % ALIGNMENT :]
+        return values
+
+    def key(kind: str, values: list[Any] | None = None, width: int | None = None) -> Key:
+        stored = take(STORED_TYPES[kind], width)
+        return Coded(stored, tuple(map(_value, values or ()))) if kind == "labels" else stored
+
+    n = take("<i8") if header["counts"] else ones(size)
+    sums = {name: take("<f8") for name in header["sums"]}
+    keys = {name: key(**described) for name, described in header["keys"].items()}
+    _require(not len(rest))
+    layout = Layout(
+        {role: _texts(names) for role, names in header["columns"].items()},
+        _texts(header["models"]),
+        None if header["grid"] is None else ScoreGrid(**header["grid"]),
+    )
+    notes = tuple(Note(*_texts([note["code"], note["message"]])) for note in header["notes"])
+    return Content(layout, (Cells(keys, n, sums),), dict(header["options"]), notes, _whole(header["dropped"]))
+
+
+def _value(stored: Any) -> Value:
+    return stored if stored is None or isinstance(stored, str) else _texts(stored)
+
+
+def _texts(stored: Any) -> tuple[str, ...]:
+    _require(isinstance(stored, list) and all(isinstance(text, str) for text in stored))
+    return tuple(stored)
+
+
+def _whole(stored: Any) -> int:
+    _require(type(stored) is int and stored >= 0)
+    return int(stored)
+
+
+def _require(holds: object) -> None:
+    if not holds:
+        raise ValueError
+
+
+def _check(content: Content) -> None:
+    """The checksum rules out accidents. This is for files that other programs wrote."""
+    cells, layout = content.cells, content.layout
+    _require(set(cells.keys) == set(layout.columns) - {WEIGHT, *COSTS} and ACTUAL in cells.keys)
+    outputs = [
+        {numbered("predicted", model), numbered("score", model)} for model in range(len(layout.models))
+    ]
+    _require(outputs and all(keys & cells.keys.keys() for keys in outputs))
+    _require({*layout.keys_of("predicted"), *layout.keys_of("score")} <= set().union(*outputs))
+    _require(
+        set(cells.sums) == set(layout.sums) and not any((each < 0).any() for each in cells.sums.values())
+    )
+    for name, key in cells.keys.items():
+        if isinstance(key, Coded):
+            _require(role_of(name) in (ACTUAL, "predicted", "check", "by", CLUSTER) and key.codes.ndim == 1)
+            _require(((key.codes >= 0) & (key.codes < len(key.values))).all())
+        elif key.dtype.kind == "f":
+            _require(role_of(name) == "score" and (key.size or not len(key)))
+        else:
+            _require(role_of(name) in (ACTUAL, "predicted") and key.ndim == 2)
+            _require((key.size or not len(key)) and ((key >= -1) & (key <= 1)).all())
+    _require((cells.n > 0).all() and cells.n.sum(dtype=np.float64) < 2**62)
+    if grid := layout.grid:
+        _require(_whole(grid.steps).bit_count() == 1 and grid.steps <= MOST_STEPS and grid.sign in (1, -1))
+        _require(not math.isnan(grid.threshold) and np.asarray(cells.keys[FIRST_SCORE]).ndim == 1)
