@@ -1,16 +1,29 @@
 """Print the tables of docs/intervals.md."""
 
 import argparse
+from concurrent.futures import ProcessPoolExecutor
 
 from simulations import coverage, false_alarms, thresholds
 
 PARTS = {"coverage": coverage, "thresholds": thresholds, "false-alarms": false_alarms}
 
-parser = argparse.ArgumentParser(prog="python -m simulations", description=__doc__)
-parser.add_argument("--part", choices=PARTS, action="append", help="run only this part; may be repeated")
-parser.add_argument("--repeats", type=int, default=1000, help="samples for each row of a table")
-arguments = parser.parse_args()
-if arguments.repeats < 1:
-    parser.error("--repeats must be at least 1")
-for part in arguments.part or PARTS:
-    print(PARTS[part].report(arguments.repeats), flush=True)
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m simulations", description=__doc__)
+    parser.add_argument("--part", choices=PARTS, action="append", help="run only this part; may be repeated")
+    parser.add_argument("--repeats", type=int, default=1000, help="samples for each row of a table")
+    parser.add_argument("--jobs", type=int, default=2, help="processes to use; the figures stay the same")
+    arguments = parser.parse_args()
+    if min(arguments.repeats, arguments.jobs) < 1:
+        parser.error("--repeats and --jobs must be at least 1")
+    parts, repeats = arguments.part or PARTS, arguments.repeats
+    with ProcessPoolExecutor(arguments.jobs) as pool:
+        others = [pool.submit(PARTS[part].report, repeats) for part in parts if part != "coverage"]
+        if "coverage" in parts:
+            print(coverage.report(repeats, pool.map), flush=True)
+        for table in others:
+            print(table.result(), flush=True)
+
+
+if __name__ == "__main__":
+    main()

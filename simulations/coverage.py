@@ -1,10 +1,12 @@
 """How often 95% intervals hold the true value."""
 
 from dataclasses import replace
-from itertools import product
+from functools import partial
+from itertools import chain, product
 
 import numpy as np
 
+from fourfold.base.arrays import divide
 from fourfold.inference.intervals import interval
 from fourfold.inference.settings import Settings
 from simulations.populations import Population, measures_named
@@ -37,21 +39,23 @@ def coverage(population, rows, repeats, measures, truths):
         (sample,) = population.draw(random, rows)
         bounds[repeat] = [interval(measure, sample, Settings(seed=repeat))[:2] for measure in measures]
     low, high = bounds[..., 0], bounds[..., 1]
-    return ((low <= truths) & (truths <= high)).sum(0) / (~np.isnan(low)).sum(0)
+    return divide(((low <= truths) & (truths <= high)).sum(0), (~np.isnan(low)).sum(0))
 
 
 def misses_target(share, rows):
     return not (0.93 <= round(share, 3) <= 0.975 if rows >= 200 else round(share, 3) >= 0.9)
 
 
-def report(repeats):
+def lines_of(population, repeats):
+    measures = measures_for(population)
+    truths = population.truths(measures)
     lines = []
-    for population in POPULATIONS:
-        measures = measures_for(population)
-        truths = population.truths(measures)
-        for rows in SIZES:
-            shares = coverage(population, rows, repeats, measures, truths)
-            lines.append(
-                [population.name, f"{rows:,}", *(percent(s, misses_target(s, rows)) for s in shares)]
-            )
+    for rows in SIZES:
+        shares = coverage(population, rows, repeats, measures, truths)
+        lines.append([population.name, f"{rows:,}", *(percent(s, misses_target(s, rows)) for s in shares)])
+    return lines
+
+
+def report(repeats, map_each=map):
+    lines = chain.from_iterable(map_each(partial(lines_of, repeats=repeats), POPULATIONS))
     return markdown(f"Coverage in %, {repeats:,} samples a row", ["population", "rows", *HEADER], lines)
