@@ -130,7 +130,7 @@ def _of_ranking(metric: Metric, scores: Scores, weight: Array, square: Array) ->
     bias = -float(np.nansum(changes * mass))
     # The only row of a class cannot be left out, and may have lain anywhere.
     changes = np.where(np.isnan(changes), divide(metric.high / 3, mass), changes)
-    changes -= changes @ mass / mass.sum()
+    changes = changes - changes @ mass / mass.sum()
     value, (positives, negatives) = float(values[-1]), class_sizes(scores)
     method = "jackknife" if len(scores.runs[1].score) <= MOST_CUTS else "binned-jackknife"
     found = Influence(changes[slots], value, min(positives, negatives), method, stride=metric.high / 2)
