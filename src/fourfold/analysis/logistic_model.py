@@ -48,11 +48,11 @@ class LogisticModel:
         centre, spread = design.mean(0), design.std(0)
         standard = (design - centre) / spread
         model, troubled = _regression(standard, actual, np.inf)
-        if (
-            penalised := troubled
-            or np.abs(model.coef_).max() > LARGEST_COEFFICIENT
-            or model.score(standard, actual) == 1
-        ):
+        two_valued = ((design == design.min(0)) | (design == design.max(0))).all(0)
+        # A two-valued feature is judged by its whole step, since a rare category has a tiny spread.
+        effects = np.abs(model.coef_) * np.where(two_valued, 2.5 * np.ptp(standard, axis=0), 1)
+        penalised = troubled or effects.max() > LARGEST_COEFFICIENT or model.score(standard, actual) == 1
+        if penalised:
             model, _ = _regression(standard, actual, 1.0)
         slopes = model.coef_ / spread
         table = np.column_stack([model.intercept_ - slopes @ centre, slopes])

@@ -30,7 +30,7 @@ def quote(text: object) -> str:
 def listing(items: Iterable[str], most: int = 8) -> str:
     """Join as `a, b and c`, or `a, b and 5 more`."""
     shown = list(items)
-    if len(shown) > most:
+    if len(shown) > most + 1:
         shown = [*shown[:most], f"{len(shown) - most:,} more"]
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 

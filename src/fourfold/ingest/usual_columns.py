@@ -129,4 +129,4 @@ def _belongs_to(scope: Scope, score: str, predicted: str, classes: set[str]) -> 
         [value for value, answer in zip(values, answers, strict=True) if answer == side] for side in pair
     )
     # A top confidence never falls below a half, and may by chance sort the answers too.
-    return max(low) <= min(high) and min(low) < 0.5
+    return (max(low) < min(high) or max(low) == min(high) == 0.5) and min(low) < 0.5

@@ -53,10 +53,7 @@ def contest_verdict(contest: Contest, challenger: int) -> str:
         return f"{new} cannot be tested against {old} in {first.name_of(main)}: {found.reason}."
     values = [figure(contest.reports[number].estimate(main).value) for number in (challenger, 0)]
     p = p_value(found.p)
-    evidence = (
-        f"{first.name_of(main)} {values[0]} against {values[1]}, p"
-        f" {'< ' + p[1:] if p[0] == '<' else '= ' + p}"
-    )
+    evidence = f"{first.name_of(main)} {values[0]} against {values[1]}, p{p if p[0] == '<' else '=' + p}"
     if verdict == "not distinguishable":
         opening = f"{new} is not distinguishable from {old} on {plural(first.rows, 'row')}: {evidence}."
     else:

@@ -21,7 +21,13 @@ from fourfold.tally.layout import ACTUAL, CLUSTER, WEIGHT, numbered
 
 WORST_CLASSES = 10
 MOST_SLICES_IN_PRINT = 15
-SHORT_TITLES = {"fpr": "FPR", "predicted_rate": "flagged", "roc_auc": "AUC", "f1": "F1"}
+SHORT_TITLES = {
+    "fpr": "FPR",
+    "predicted_rate": "pred. rate",
+    "macro_f1": "macro F1",
+    "roc_auc": "AUC",
+    "f1": "F1",
+}
 
 
 def report_blocks(report: Report) -> list[Block]:
@@ -76,7 +82,7 @@ def introduction(report: Report, *, with_outputs: bool = True, with_threshold: b
     if outcomes.classes.positive is not None:
         facts.append(f"positive class {short(outcomes.classes.names[outcomes.classes.positive])}")
     if with_threshold and outcomes.threshold is not None:
-        facts.append(f"positive when {cut(report)}")
+        facts.append(f"cut at {cut(report)}")
     described = ", ".join(facts)
     return f"{study.name + ': ' if study.name else ''}{rows}." + (
         described and f" {described[0].upper()}{described[1:]}."
@@ -203,7 +209,7 @@ def _slice_table(report: Report, slices: Slices, shown: list[int], others: int) 
 
 def _gap_blocks(slices: Slices) -> list[Block]:
     def end(gap: Gap, number: int) -> str:
-        return f"{figure(slices.estimates(gap.measure)[number].value)} {short(slices.title(number))}"
+        return f"{figure(slices.estimates(gap.measure)[number].value)} ({short(slices.title(number))})"
 
     rows = [
         [
