@@ -21,3 +21,30 @@ def shared():
     if not (folder / "cases.json").exists():
         pytest.skip("the acceptance data in ../shared is absent")
     return folder
+
+
+@pytest.fixture
+def fourfold(capsys):
+    """Run the command in this process."""
+    from fourfold.cli.main import run
+    from tests.helpers import Outcome
+
+    def command(*arguments):
+        status = run(list(map(str, arguments)))
+        return Outcome(status, *capsys.readouterr())
+
+    return command
+
+
+@pytest.fixture
+def write(tmp_path):
+    def file(text, name="data.csv"):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+        return tmp_path / name
+
+    return file
+
+
+@pytest.fixture(scope="session")
+def examples():
+    return Path(__file__).resolve().parents[1] / "examples"
