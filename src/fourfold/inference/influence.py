@@ -117,7 +117,7 @@ def _slots(scores: Scores) -> tuple[Ints, int]:
 def _of_ranking(metric: Metric, scores: Scores, weight: Array, square: Array) -> Influence:
     """The jackknife: take one row from each step of each class in turn."""
     slots, steps = _slots(scores)
-    mass = np.bincount(slots, weight, 2 * steps)
+    mass: Array = np.bincount(slots, weight, 2 * steps)
     (held,) = mass.nonzero()
     squared = mass if square is weight else np.bincount(slots, square, 2 * steps)
     # Among billions of rows, a single one would be lost in rounding.
@@ -130,7 +130,7 @@ def _of_ranking(metric: Metric, scores: Scores, weight: Array, square: Array) ->
     bias = -float(np.nansum(changes * mass))
     # The only row of a class cannot be left out, and may have lain anywhere.
     changes = np.where(np.isnan(changes), divide(metric.high / 3, mass), changes)
-    changes = changes - changes @ mass / mass.sum()
+    changes -= changes @ mass / mass.sum()
     value, (positives, negatives) = float(values[-1]), class_sizes(scores)
     method = "jackknife" if len(scores.runs[1].score) <= MOST_CUTS else "binned-jackknife"
     found = Influence(changes[slots], value, min(positives, negatives), method, stride=metric.high / 2)
