@@ -1,0 +1,83 @@
+"""Timing one contender, and its peak memory, in a process of its own. Linux only."""
+
+import ctypes
+import gc
+import multiprocessing
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+# Repeat until this much time has gone, and keep the best.
+SECONDS_EACH = 0.7
+
+
+class Measured(NamedTuple):
+    seconds: float
+    megabytes: float
+    answer: object
+
+
+class Case(NamedTuple):
+    """Each contender takes the data, converts it to its own containers, and returns the call to time."""
+
+    name: str
+    sizes: tuple[int, ...]
+    data: Callable
+    ours: Callable
+    peers: dict[str, Callable]
+    limit: Callable | None = None
+    tolerance: float = 1e-9
+
+
+def _megabytes(field):
+    return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
+
+
+def _best_of(call):
+    times, started = [], time.perf_counter()
+    while not times or time.perf_counter() - started < SECONDS_EACH or (len(times) < 3 and times[0] < 2):
+        before = time.perf_counter()
+        answer = call()
+        times.append(time.perf_counter() - before)
+    return min(times), answer
+
+
+def _in_child(contender, small, data, pipe):
+    # A first call on few rows pays for imports and thread pools.
+    contender(*small)()
+    call = contender(*data)
+    gc.collect()
+    gc.freeze()
+    # Memory that was freed but kept would hide what the call needs.
+    ctypes.CDLL(None).malloc_trim(0)
+    Path("/proc/self/clear_refs").write_text("5")
+    before = _megabytes("VmRSS")
+    seconds, answer = _best_of(call)
+    pipe.send(Measured(seconds, _megabytes("VmHWM") - before, answer))
+
+
+def measure_call(contender, small, data):
+    """Memory is the peak beyond the input."""
+    context = multiprocessing.get_context("fork")
+    reader, writer = context.Pipe(duplex=False)
+    child = context.Process(target=_in_child, args=(contender, small, data, writer))
+    child.start()
+    writer.close()
+    measured = reader.recv()
+    child.join()
+    return measured
+
+
+def measure_process(command, repeats=3):
+    """A whole process. It is started by a small one, since a child's peak starts from its parent's."""
+    launcher = [sys.executable, "-S", str(Path(__file__).with_name("launch.py")), *map(str, command)]
+    runs = []
+    while len(runs) < repeats and sum(run.seconds for run in runs) < 8:
+        done = subprocess.run(launcher, capture_output=True, text=True, check=True)
+        seconds, megabytes = map(float, done.stderr.split()[-2:])
+        runs.append(Measured(seconds, megabytes, done.stdout))
+    return min(runs)

@@ -1,0 +1,61 @@
+"""Whole processes: reading a large file, and starting up."""
+
+import json
+import sys
+from pathlib import Path
+
+from benchmarks.measuring import measure_process
+
+ROWS = 10_000_000
+COMMAND = Path(sys.executable).with_name("fourfold")
+SMALL_FILE = Path(__file__).parents[1] / "examples/spam.csv"
+
+
+def python(code):
+    return [sys.executable, "-c", code]
+
+
+def write_file(path):
+    code = f"""
+import polars as pl
+from benchmarks import data
+pl.DataFrame(dict(zip(["actual", "predicted"], data.labels({ROWS})))).write_{path.suffix[1:]}({str(path)!r})
+"""
+    measure_process(python(code), repeats=1)
+
+
+def large_file(folder, kind):
+    """Ours, the peers and the limit, with F1 as each one's answer."""
+    path = folder / f"labels.{kind}"
+    write_file(path)
+    ours = measure_process([COMMAND, "report", path, "--format", "json"])
+    programs = {
+        "scikit-learn": f"""
+import pandas as pd
+from sklearn.metrics import classification_report
+rows = pd.read_{kind}({str(path)!r})
+print(classification_report(rows["actual"], rows["predicted"], output_dict=True)["1"]["f1-score"])
+""",
+        "rapidstats": f"""
+import polars as pl, rapidstats
+rows = pl.read_{kind}({str(path)!r})
+print(rapidstats.metrics.confusion_matrix(rows["actual"], rows["predicted"]).fbeta)
+""",
+    }
+    peers = {name: measure_process(python(code)) for name, code in programs.items()}
+    query = f"SELECT actual, predicted, count(*) FROM '{path}' GROUP BY ALL"
+    limit = measure_process(python(f"import duckdb; duckdb.sql({query!r}).fetchall()"))
+    ours = ours._replace(answer=json.loads(ours.answer)["metrics"]["f1"]["value"])
+    return ours, {name: peer._replace(answer=float(peer.answer)) for name, peer in peers.items()}, limit
+
+
+def start_up():
+    """Pairs of our command and what it is held against."""
+    numpy, scikit_learn = "import numpy", "import sklearn.metrics"
+    pairs = {
+        "import fourfold": (python("import fourfold"), numpy),
+        "from fourfold import evaluate": (python("from fourfold import evaluate"), numpy),
+        "fourfold report examples/spam.csv": ([COMMAND, "report", SMALL_FILE], scikit_learn),
+    }
+    for name, (ours, other) in pairs.items():
+        yield name, measure_process(ours, 10), other, measure_process(python(other), 10)
