@@ -89,7 +89,7 @@ def test_files_are_joined_by_id_and_must_agree_on_the_truth(write):
     new = write("id,label,pred\n3,b,b\n2,b,b\n1,a,a\n", "new.csv")
     comparison = ff.compare([old, new], id="id")
     assert (comparison.models, comparison.fixed, comparison.broken) == (["old.csv", "new.csv"], 1, 0)
-    with pytest.raises(ff.InputError, match="disagree on the truth.*2 rows.*--id"):
+    with pytest.raises(ff.InputError, match=r"disagree on the truth.*2 rows.*--id"):
         ff.compare([old, new])
 
 

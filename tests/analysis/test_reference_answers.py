@@ -101,10 +101,14 @@ def test_class_probabilities_and_slices(reference):
     expected = r["multiclass_scores"]
     ev = ff.evaluate(path, actual="obs", score=["M", "VF", "L", "F"], by="Resample")
     names = {
-        "hand_till_auc": "auc_hand_till", "macro_roc_auc": "auc_ovr_macro", "weighted_roc_auc": "auc_ovr_weighted",
-        "macro_average_precision": "average_precision_macro", "weighted_average_precision": "average_precision_weighted",
-        "log_loss": "log_loss", "brier": "brier_sum_over_classes",
-    }  # fmt: skip
+        "hand_till_auc": "auc_hand_till",
+        "macro_roc_auc": "auc_ovr_macro",
+        "weighted_roc_auc": "auc_ovr_weighted",
+        "macro_average_precision": "average_precision_macro",
+        "weighted_average_precision": "average_precision_weighted",
+        "log_loss": "log_loss",
+        "brier": "brier_sum_over_classes",
+    }
     for ours, theirs in names.items():
         assert ev[ours].value == close(expected[theirs], 1e-9)
     for label, of_class in expected["per_class"].items():

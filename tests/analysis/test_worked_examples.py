@@ -45,13 +45,32 @@ def test_classroom_tables(actual, predicted, matrix, expected):
 @pytest.mark.parametrize(
     ("name", "expected"),
     {
-        "specificity": "5/8", "npv": "5/7", "fpr": "3/8", "fnr": "1/3", "jaccard": "4/9", "youden": "7/24",
-        "lr_positive": "16/9", "lr_negative": "8/15", "odds_ratio": "10/3", "prevalence": "3/7", "lift": "4/3",
-        "predicted_rate": "1/2", "f2": "20/31", "f0.5": "10/17", "balanced_accuracy": "31/48", "kappa": "2/7",
-        "mcc": 14 / math.sqrt(7 * 6 * 8 * 7), "hamming_loss": "5/14", "sensitivity": "2/3", "PPV": "4/7",
-        "recall[0]": "5/8", "macro_f1": "25/39", "f1_macro": "25/39", "fp": "3",
+        "specificity": "5/8",
+        "npv": "5/7",
+        "fpr": "3/8",
+        "fnr": "1/3",
+        "jaccard": "4/9",
+        "youden": "7/24",
+        "lr_positive": "16/9",
+        "lr_negative": "8/15",
+        "odds_ratio": "10/3",
+        "prevalence": "3/7",
+        "lift": "4/3",
+        "predicted_rate": "1/2",
+        "f2": "20/31",
+        "f0.5": "10/17",
+        "balanced_accuracy": "31/48",
+        "kappa": "2/7",
+        "mcc": 14 / math.sqrt(7 * 6 * 8 * 7),
+        "hamming_loss": "5/14",
+        "sensitivity": "2/3",
+        "PPV": "4/7",
+        "recall[0]": "5/8",
+        "macro_f1": "25/39",
+        "f1_macro": "25/39",
+        "fp": "3",
     }.items(),
-)  # fmt: skip
+)
 def test_every_metric_of_one_table(name, expected):
     assert ff.evaluate(counts={"tp": 4, "fp": 3, "fn": 2, "tn": 5})[name].value == close(expected)
 

@@ -29,10 +29,19 @@ def test_the_first_screen(fourfold, write):
 
 def test_the_json_contract(fourfold):
     found = fourfold(*COUNTS, "--format", "json", "--require", "recall>=0.9", "--normalize", "actual").json
-    assert {key: found[key] for key in ("format", "task", "rows", "positive", "threshold", "labels", "confusion", "slices")} == {
-        "format": 1, "task": "binary", "rows": {"read": 14, "used": 14}, "positive": "1", "threshold": None,
-        "labels": ["0", "1"], "confusion": [[5, 3], [2, 4]], "slices": [],
-    }  # fmt: skip
+    assert {
+        key: found[key]
+        for key in ("format", "task", "rows", "positive", "threshold", "labels", "confusion", "slices")
+    } == {
+        "format": 1,
+        "task": "binary",
+        "rows": {"read": 14, "used": 14},
+        "positive": "1",
+        "threshold": None,
+        "labels": ["0", "1"],
+        "confusion": [[5, 3], [2, 4]],
+        "slices": [],
+    }
     assert found["metrics"]["recall"] == {
         "value": 2 / 3,
         "low": close(0.3, 1e-3),

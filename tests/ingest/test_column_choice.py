@@ -48,7 +48,7 @@ def test_several_readings_or_none_are_refused(data, message):
 def test_names_are_matched_loosely_or_by_position():
     data = {"Is Fraud ": BITS, "model_a": OTHER}
     assert ff.evaluate(data, actual="is fraud", predicted="#2").accuracy.value == 0.75
-    with pytest.raises(ff.InputError, match='no column "modela2". Nearest: "model_a". The columns are'):
+    with pytest.raises(ff.InputError, match=r'no column "modela2". Nearest: "model_a". The columns are'):
         ff.evaluate(data, actual="#1", predicted="modela2")
     with pytest.raises(ff.InputError, match="both the truth and the prediction"):
         ff.evaluate(data, actual="#1", predicted="is fraud")

@@ -122,7 +122,7 @@ def test_a_class_that_is_never_predicted_counts_as_zero_with_a_note():
 def test_missing_values_are_refused_dropped_or_wrong():
     rows = (["a", "b", "c", "c"], ["a", " ", None, "c"])
     with pytest.raises(
-        ff.InputError, match='index 1: column "predicted" has 2 missing values.*--missing wrong'
+        ff.InputError, match=r'index 1: column "predicted" has 2 missing values.*--missing wrong'
     ):
         of(*rows)
     dropped = of(*rows, missing="drop")

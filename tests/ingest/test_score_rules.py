@@ -32,7 +32,7 @@ def test_a_reversed_score_is_noted_and_flipped_only_when_asked():
 
 
 def test_a_score_for_an_unusual_pair_needs_the_positive_class():
-    with pytest.raises(ff.InputError, match='"fraud" and "ok".*--positive'):
+    with pytest.raises(ff.InputError, match=r'"fraud" and "ok".*--positive'):
         ff.evaluate(actual=["fraud", "ok"], score=[0.9, 0.1])
 
 

@@ -15,7 +15,7 @@ from fourfold.inference.settings import Interval, Intervals, Settings
 from fourfold.ingest.outcomes import Outcomes
 from fourfold.ingest.spelling import as_label
 from fourfold.measures.binary import at_prevalence
-from fourfold.measures.names import Measure, parse_measure
+from fourfold.measures.names import Measure, is_of_one_class, parse_measure
 from fourfold.measures.registry import Basis
 from fourfold.measures.values import value_of, why_inapplicable, why_undefined
 from fourfold.tally.sample import Sample
@@ -73,6 +73,8 @@ class Report:
                 f"{measure.name} is an average over the classes. For one class, use"
                 f" {measure.metric.name}[...]."
             )
+        if not is_of_one_class(measure.metric) and measure.metric.basis is not Basis.TABLE:
+            raise InputError(f"{measure.name} is about all classes together, so it takes none in brackets.")
         return replace(measure, label=self.outcomes.classes.find(as_label(label.removesuffix("]"))))
 
     def name_of(self, measure: Measure) -> str:
