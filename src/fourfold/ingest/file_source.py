@@ -10,8 +10,9 @@ from fourfold.base.notes import Note
 from fourfold.ingest.files import FileTable
 from fourfold.ingest.files.sql import literal
 from fourfold.ingest.grouping import aliases, check_cells, from_columns, grouped, with_sums
+from fourfold.ingest.label_checks import MOST_CLASSES, check_class_count
 from fourfold.ingest.progress import progress_bar
-from fourfold.ingest.source import Fetched, Plan, Wanted, holds_numbers
+from fourfold.ingest.source import SAMPLE_ROWS, Fetched, Plan, Wanted, holds_numbers
 from fourfold.ingest.spelling import spell
 from fourfold.tally import tally
 from fourfold.tally.binning import unbinnable
@@ -40,12 +41,24 @@ class Files:
         jointly = len(scores) > 1 or any(map(self._table.is_list, scores))
         if jointly and plan.layout.grid:
             raise unbinnable()
+        self._refuse_ids(plan)
         # Rows with several scores hardly ever repeat, and so they keep the order of the file.
         reduce = with_sums if jointly else grouped
         with self._table.reading():
             cells = reduce(self._selected(plan), plan).to_native()
             columns = self._collect(cells.limit(tally.MOST_SCORES + 1) if scores else cells, plan)
         return from_columns(columns, plan)
+
+    def _refuse_ids(self, plan: Plan) -> None:
+        """Where the first labels hardly repeat, the next rows may settle it without grouping the file."""
+        table = self._table
+        for key in plan.classes:
+            column, *others = plan.columns[key]
+            if others or table.is_list(column) or 2 * len(set(self.sample(column))) <= SAMPLE_ROWS:
+                continue
+            first = f"SELECT {table.label_sql(column)} AS label FROM ({table.sql}) LIMIT {4 * MOST_CLASSES}"
+            (labels,) = table.values(f"SELECT count(DISTINCT label) FROM ({first})")
+            check_class_count(labels, plan.layout.name_of(key), at_least=True)
 
     def read(self, plan: Plan) -> Fetched:
         with self._table.reading():

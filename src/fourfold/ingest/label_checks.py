@@ -16,11 +16,11 @@ MOST_CLASSES = 100_000
 FEWEST_IDS = 200
 
 
-def check_class_count(count: int, column: str) -> None:
+def check_class_count(count: int, column: str, *, at_least: bool = False) -> None:
     if count > MOST_CLASSES:
         raise InputError(
-            f"Column {quote(column)} holds {count:,} different labels; the limit is {MOST_CLASSES:,}. "
-            "If it holds ids, name another column; if scores, pass it with --score."
+            f"Column {quote(column)} holds {'at least ' * at_least}{count:,} different labels; the limit is"
+            f" {MOST_CLASSES:,}. If it holds ids, name another column; if scores, pass it with --score."
         )
 
 
