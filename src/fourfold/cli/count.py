@@ -1,10 +1,11 @@
 """`fourfold count`."""
 
+from pathlib import Path
 from typing import Any
 
 from fourfold.analysis import api
 from fourfold.base.errors import InputError
-from fourfold.base.text import plural
+from fourfold.base.text import plural, quote
 from fourfold.cli import flags
 from fourfold.cli.output import check_outputs, tell
 from fourfold.ingest.reading import flag
@@ -28,6 +29,12 @@ def count(files: flags.Paths = None, output: str | None = None, **options: Any) 
     if not output or output == "-":
         raise InputError("Name the file to save the tally in, as in --output week.tally.")
     check_outputs([output], [*files, options.get("truth")])
+    target = Path(output).expanduser().resolve()
+    if any(Path(file).expanduser().resolve() in target.parents for file in files if file):
+        raise InputError(
+            f"{quote(output)} is inside a folder that is being read, so its rows would be counted twice the"
+            " next time. Save it elsewhere."
+        )
     for cost in flags.COSTS:
         if isinstance(options.get(cost.keyword), float):
             raise InputError(

@@ -50,6 +50,12 @@ def _mixed(what: str) -> InputError:
     )
 
 
+def check_rows(paths: Any) -> None:
+    """Refuse a saved tally where only rows will do."""
+    if is_counted(paths):
+        raise InputError(f"{name_of(paths)} is a saved tally, which holds only counts. This needs the rows.")
+
+
 def name_of(data: Any) -> str | None:
     """What a report calls these tallies."""
     first, *others = _listed(data)

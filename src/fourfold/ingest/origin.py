@@ -12,6 +12,7 @@ from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote
 from fourfold.ingest.column_names import find_column, located, matching, squeezed
 from fourfold.ingest.containers import frame_columns, is_engine_frame, is_frame, library_of
+from fourfold.ingest.counted import check_rows
 from fourfold.ingest.memory import Memory
 from fourfold.ingest.missing import missing_error
 from fourfold.ingest.planning import ModelColumns, Planner
@@ -136,6 +137,7 @@ def open_table(paths: Any, named: Sequence[str], options: Mapping[str, Any]) -> 
     """Open files as one table. Usual and `named` columns show where its header is."""
     from fourfold.ingest.files import ReadOptions, open_files
 
+    check_rows(paths)
     known = USUAL.union(map(squeezed, named))
     given = {name: options[name] for name in FILE_OPTIONS[2:] if options.get(name) is not None}
     read = ReadOptions(**given, na=tuple(map(str, as_list(options.get("na")))))
