@@ -84,7 +84,7 @@ def intents(rows_each=40):
     classes = [
         f"{verb}_{thing}" for thing, verb in product(things, ["cancel", "change", "check", "create", "renew"])
     ]
-    (HERE / "intents.txt").write_text(",".join(classes) + "\n")
+    (HERE / "intents.txt").write_text("\n".join(classes) + "\n")
     truth = rng.permutation(np.repeat(np.arange(len(classes)), rows_each))
     difficulty = rng.random(len(truth))
     for name, skill in (("intents_v1.jsonl", 0.82), ("intents_v2.jsonl", 0.89)):

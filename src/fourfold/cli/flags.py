@@ -3,6 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
 import typer
@@ -95,6 +96,7 @@ CLASSES = (
 )
 CLEANING = (
     Flag("labels", str, "A,B,C", LABELS, "The classes, in order. Other predictions count as wrong."),
+    Flag("labels_from", str, "FILE", LABELS, "The same, from a file with one class a line."),
     Flag("ignore_case", bool, None, LABELS, "Labels that differ only in case are one."),
     Flag("map", Many, "FROM=TO", LABELS, "Read one label as another."),
     Flag("label_separator", str, "TEXT", LABELS, "Cells hold several labels, joined by this."),
@@ -204,6 +206,8 @@ def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
         keywords["map"] = dict(map(_pair, keywords["map"]))
     if "labels" in keywords:
         keywords["labels"] = comma_separated(keywords["labels"])
+    if "labels_from" in keywords:
+        keywords["labels"] = [*keywords.get("labels", ()), *_lines_of(keywords.pop("labels_from"))]
     for name in keywords.keys() & {flag.keyword for flag in COSTS}:
         keywords[name] = _number_or_column(keywords[name])
     return keywords
@@ -224,6 +228,13 @@ def comma_separated(text: str) -> list[str]:
     import csv
 
     return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
+
+
+def _lines_of(path: str) -> list[str]:
+    try:
+        return [line for line in Path(path).read_text("utf-8-sig").splitlines() if line.strip()]
+    except (OSError, UnicodeError) as error:
+        raise InputError(f"--labels-from {quote(path)} cannot be read as UTF-8 text: {error}.") from None
 
 
 def _pair(text: str) -> tuple[str, str]:

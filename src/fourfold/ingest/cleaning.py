@@ -9,6 +9,7 @@ from fourfold.base.text import listing, plural, quote, quotes
 from fourfold.ingest.reading import Reading
 from fourfold.ingest.spelling import ABSENT_WORDS, PAIRS, TRUTH_CODES, find_label, is_number, tidy
 from fourfold.tally.cells import Coded, Value
+from fourfold.tally.layout import Layout
 
 
 def labels_in(values: Iterable[Value]) -> Iterator[str]:
@@ -34,7 +35,9 @@ def as_sets(column: Coded, separator: str | None) -> Coded:
 class Cleaner:
     """Cleans the distinct labels of a whole tally, so that no batch decides for itself."""
 
-    def __init__(self, actual: Coded, predictions: Mapping[str, Coded], n: Ints, reading: Reading) -> None:
+    def __init__(
+        self, actual: Coded, predictions: Mapping[str, Coded], n: Ints, reading: Reading, layout: Layout
+    ) -> None:
         self._reading, self._n = reading, n
         self.notes: list[Note] = []
         self._absent: frozenset[str] = frozenset()
@@ -58,7 +61,9 @@ class Cleaner:
         )
         self._classes = classes.union(self.declared or ())
         self._by_case = _by_case(self._classes)
-        self.predictions = {name: self._cleaned_prediction(column) for name, column in predictions.items()}
+        self.predictions = {
+            name: self._cleaned_prediction(column, layout.whose(name)) for name, column in predictions.items()
+        }
 
     def _plain(self, spelt: str) -> str | None:
         label = tidy(spelt)
@@ -91,7 +96,7 @@ class Cleaner:
 
         return column.renamed([whole(value) for value in column.values])
 
-    def _cleaned_prediction(self, column: Coded) -> Coded:
+    def _cleaned_prediction(self, column: Coded, whose: str) -> Coded:
         recased = {
             x: y
             for x in sorted(set(labels_in(column.values)))
@@ -103,8 +108,8 @@ class Cleaner:
             )
             spelt, label = next(iter(recased.items()))
             message = (
-                f"{plural(int(self._n[affected].sum()), 'prediction')} matched a class only but for case, "
-                f"such as {quote(spelt)} for {quote(label)}, and counted as that class."
+                f"{plural(int(self._n[affected].sum()), 'prediction')}{whose} matched a class only but for"
+                f" case, such as {quote(spelt)} for {quote(label)}, and counted as that class."
             )
             self.notes.append(Note("case-matched", message))
         return self._mapped(column, self._as_predicted)

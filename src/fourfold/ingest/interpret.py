@@ -89,7 +89,7 @@ def _cleaned(
     if not coded:
         return keys, reading.labels, []
     actual = coded.pop(ACTUAL, None)
-    cleaner = Cleaner(actual or Coded(np.zeros(len(raw), np.int8), (None,)), coded, raw.n, reading)
+    cleaner = Cleaner(actual or Coded(np.zeros(len(raw), np.int8), (None,)), coded, raw.n, reading, layout)
     keys |= cleaner.predictions | ({ACTUAL: cleaner.actual} if actual else {})
     return keys, cleaner.declared, cleaner.notes
 

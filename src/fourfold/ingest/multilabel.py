@@ -88,7 +88,7 @@ class MultilabelReader:
             check_comparable(set(actual), labels, (self.layout.name_of(ACTUAL), self.layout.name_of(key)))
             known = {*actual, *(self.declared or ())}
             self.notes += stray_answer_notes(
-                column, self.cells.n, known, declared=bool(self.declared), who=""
+                column, self.cells.n, known, declared=bool(self.declared), who=self.layout.whose(key)
             )
             return in_order(labels)
         if column.ndim == 1:

@@ -61,13 +61,6 @@ class SingleLabelReader:
         assert isinstance(column, Coded)
         return column
 
-    def _who(self, key: str) -> str:
-        return (
-            f" of {quote(self.layout.models[int(key.partition('.')[2])])}"
-            if len(self.layout.models) > 1
-            else ""
-        )
-
     def _checked_answers(self, actual: set[str]) -> set[str]:
         """Every predicted label, once each column has been found to hold labels of these classes."""
         answers: set[str] = set()
@@ -81,7 +74,7 @@ class SingleLabelReader:
                 check_not_ids(actual, predicted, self.cells.rows, names[0])
                 check_not_ids(predicted, actual, self.cells.rows, names[1])
             self.notes += stray_answer_notes(
-                column, self.cells.n, known, declared=bool(self.declared), who=self._who(key)
+                column, self.cells.n, known, declared=bool(self.declared), who=self.layout.whose(key)
             )
             answers |= predicted & known if self.declared else predicted
         self.notes += undeclared_notes(actual, self.declared)
@@ -141,7 +134,8 @@ class SingleLabelReader:
             rows = int(self.cells.n[column.holds([value is None for value in column.values])].sum())
             self.notes.append(
                 Note(
-                    "missing-wrong", f"{plural(rows, 'missing prediction')}{self._who(key)} counted as wrong."
+                    "missing-wrong",
+                    f"{plural(rows, 'missing prediction')}{self.layout.whose(key)} counted as wrong.",
                 )
             )
         # With two classes, a wrong answer is the other class.

@@ -5,6 +5,7 @@ import math
 from fourfold.analysis.contest import Contest
 from fourfold.analysis.slices import slices_of
 from fourfold.base.text import plural, quote, quotes, shorten
+from fourfold.ingest.column_names import without_shared_affix
 from fourfold.render.blocks import Block, Heading, Paragraph, Table
 from fourfold.render.figures import figure, interval_title, p_value, short, span_or_reason
 from fourfold.render.report_blocks import (
@@ -63,7 +64,10 @@ def contest_verdict(contest: Contest, challenger: int) -> str:
 
 
 def _model_titles(contest: Contest, challenger: int) -> list[str]:
-    titles = [shorten(contest.names[number], LONGEST_COLUMN_TITLE) for number in (0, challenger)]
+    names = [contest.names[number] for number in (0, challenger)]
+    if max(map(len, names)) > LONGEST_COLUMN_TITLE:
+        names = without_shared_affix(names)
+    titles = [shorten(name, LONGEST_COLUMN_TITLE) for name in names]
     return titles if titles[0] != titles[1] else ["first", "second"]
 
 

@@ -10,14 +10,15 @@ from fourfold.render.blocks import LONGEST_LABEL
 
 
 def figure(value: float, sign: str = "") -> str:
-    """Three decimals, or more where those would pass a value off as exactly 0 or 1."""
+    """Three decimals; more for small values, and where those would pass a value off as exactly 0 or 1."""
     if math.isnan(value):
         return "-"
     if abs(value) >= 1000:
         return f"{value:{sign},.0f}"
     if value == 0:
         return "0.000"
-    digits = next((d for d in range(3, 7) if round(abs(value), d) not in (0, 1)), 3)
+    fewest = 4 if abs(value) < 0.01 else 3
+    digits = next((d for d in range(fewest, 7) if round(abs(value), d) not in (0, 1)), 3)
     return f"{value:{sign}.{digits}f}"
 
 

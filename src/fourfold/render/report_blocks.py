@@ -84,9 +84,9 @@ def introduction(report: Report, *, with_outputs: bool = True, with_threshold: b
     if with_threshold and outcomes.threshold is not None:
         facts.append(f"cut at {cut(report)}")
     described = ", ".join(facts)
-    return f"{study.name + ': ' if study.name else ''}{rows}." + (
-        described and f" {described[0].upper()}{described[1:]}."
-    )
+    # Where each model has a file of its own, the first file's name would stand for all.
+    source = f"{study.name}: " if study.name and study.name not in study.layout.models else ""
+    return f"{source}{rows}." + (described and f" {described[0].upper()}{described[1:]}.")
 
 
 def cut(report: Report) -> str:
@@ -213,7 +213,7 @@ def _gap_blocks(slices: Slices) -> list[Block]:
 
     rows = [
         [
-            gap.measure.title,
+            SHORT_TITLES.get(gap.measure.name, gap.measure.name),
             figure(gap.value),
             end(gap, gap.lowest),
             end(gap, gap.highest),

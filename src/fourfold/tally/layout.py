@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 from fourfold.base.errors import InputError
-from fourfold.base.text import quotes
+from fourfold.base.text import quote, quotes
 from fourfold.tally.grid import LOSS_SUMS, ScoreGrid
 
 ACTUAL = "actual"
@@ -44,6 +44,10 @@ class Layout:
     def name_of(self, key: str) -> str:
         """What to call a key in a message."""
         return ", ".join(self.columns.get(key, ())) or role_of(key)
+
+    def whose(self, key: str) -> str:
+        """` of "v2"` for a model's key where there are several models, to follow a noun in a message."""
+        return f" of {quote(self.models[int(key.partition('.')[2])])}" if len(self.models) > 1 else ""
 
     def joined(self, other: "Layout") -> "Layout":
         """The layout of two tallies merged, or the reason why they cannot be."""
