@@ -1,0 +1,74 @@
+"""Every command and snippet in the manual runs, and prints what the manual shows."""
+
+import re
+import shlex
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tools import references
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^```(python|sh|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
+RUNNABLE = [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))]
+
+
+def commands_in(language, block):
+    """Each command with the output that is shown under it."""
+    text = block.replace("\\\n", " ")
+    if language == "sh":
+        return [(line, None) for line in text.splitlines() if line.startswith("fourfold ")]
+    return [part.partition("\n")[::2] for part in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]]
+
+
+def shows(shown, printed):
+    """A line of three dots stands for any number of lines."""
+    parts = re.split(r"^\.\.\.\n", shown.rstrip("\n") + "\n", flags=re.MULTILINE)
+    return re.fullmatch(r"(?:.*\n)*?".join(map(re.escape, parts)), printed.rstrip("\n") + "\n")
+
+
+@pytest.mark.parametrize("page", RUNNABLE, ids=lambda page: page.name)
+def test_the_page_runs(page, fourfold, tmp_path, monkeypatch):
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    namespace = {"__name__": "__main__"}
+    for language, block in BLOCK.findall(page.read_text(encoding="utf-8")):
+        if language == "python":
+            exec(compile(block, page.name, "exec"), namespace)
+            continue
+        fourfold("--version")  # takes away what snippets printed
+        for command, shown in commands_in(language, block):
+            words = shlex.split(command, comments=True)[1:]
+            done = fourfold(
+                *(found for word in words for found in (sorted(Path().glob(word)) if "*" in word else [word]))
+            )
+            assert done.status == ("FAILED" in (shown or "")), (command, done.err)
+            assert shown is None or shows(shown, done.out), (command, done.out)
+
+
+def test_generated_pages_are_current():
+    for path, text in references.pages():
+        assert path.read_text(encoding="utf-8") == text, f"run `make docs` to renew {path.name}"
+
+
+@pytest.mark.parametrize("page", [*PAGES, ROOT / "examples/README.md"], ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    text = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [
+                re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings
+            ]
+
+
+def test_every_note_code_is_in_the_manual():
+    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "src").rglob("*.py"))
+    manual = "".join(page.read_text(encoding="utf-8") for page in PAGES)
+    found = set(re.findall(r'Note\(\s*"([a-z-]+)"', source))
+    assert len(found) > 20
+    assert {code for code in found if f"`{code}`" not in manual} == set()

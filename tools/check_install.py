@@ -1,0 +1,53 @@
+"""Install fourfold, with no extras, into a new environment outside the checkout, and use it there.
+
+It installs a freshly built wheel, or whatever is named on the command line, such as a git+file:// URL.
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+EXAMPLES = ROOT / "examples"
+
+
+def main(requirements):
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+
+        def run(program, *arguments, status=0):
+            done = subprocess.run(
+                [folder / "env/bin" / program, *arguments],
+                cwd=folder,
+                capture_output=True,
+                text=True,
+                check=False,
+            )
+            if done.returncode != status:
+                sys.exit(f"{program} {arguments} ended with {done.returncode}:\n{done.stdout}{done.stderr}")
+            return done.stdout + done.stderr * bool(status)
+
+        venv.create(folder / "env", with_pip=True)
+        if not requirements:
+            run("pip", "wheel", "--no-deps", "--wheel-dir", folder, ROOT)
+        run("pip", "install", *(requirements or folder.glob("*.whl")))
+
+        spam = ("report", EXAMPLES / "spam.csv", "--positive", "spam")
+        assert json.loads(run("fourfold", *spam, "--format", "json"))["confusion"] == [[152, 6], [11, 31]]
+        study = (EXAMPLES / "study.xlsx", "--score", "Marker A", "--positive", "Poor", "--missing", "drop")
+        assert "ROC AUC" in run("python", "-m", "fourfold", "report", *study)
+        run("fourfold", "plot", *study, "--kind", "roc", "--output", "roc.png")
+        assert (folder / "roc.png").read_bytes().startswith(b"\x89PNG")
+        run("fourfold", "report", *study, "--output", "report.html")
+        assert 'type="range"' in (folder / "report.html").read_text(encoding="utf-8")
+        run("fourfold", *spam, "--errors", "errors.csv")
+        assert len((folder / "errors.csv").read_text().splitlines()) == 1 + 6 + 11
+        assert "[fit]" in run("fourfold", "fit", EXAMPLES / "rain.csv", status=2)
+    print("The installed package works.")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
