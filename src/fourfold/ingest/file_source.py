@@ -11,7 +11,7 @@ from fourfold.ingest.files import FileTable
 from fourfold.ingest.files.sql import literal
 from fourfold.ingest.grouping import aliases, check_cells, from_columns, grouped, with_sums
 from fourfold.ingest.label_checks import MOST_CLASSES, check_class_count
-from fourfold.ingest.progress import progress_bar
+from fourfold.ingest.progress import run_watched
 from fourfold.ingest.source import SAMPLE_ROWS, Fetched, Plan, Wanted, holds_numbers
 from fourfold.ingest.spelling import spell
 from fourfold.tally import tally
@@ -92,8 +92,7 @@ class Files:
     def _collect(self, relation: DuckDBPyRelation, counted: Plan | None = None) -> dict[str, Any]:
         connection = self._table.connection
         connection.execute("DROP TABLE IF EXISTS collected")
-        with progress_bar(connection, f"Reading {self.name}"):
-            relation.create("collected")
+        run_watched(connection, lambda: relation.create("collected"), f"Reading {self.name}")
         try:
             cells = connection.table("collected")
             if counted:
