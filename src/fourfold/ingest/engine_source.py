@@ -18,6 +18,8 @@ from fourfold.tally import tally
 from fourfold.tally.binning import unbinnable
 from fourfold.tally.cells import Value
 
+SAMPLED_TYPES = (nw.Boolean, nw.String, nw.Categorical, nw.Enum, nw.List, nw.Array)
+
 
 class Engine:
     name: str | None = None
@@ -28,13 +30,18 @@ class Engine:
         if frame.implementation.is_pyspark() or frame.implementation.is_pyspark_connect():
             frame = nw.from_native(_plain_spark_columns(native))
         self._frame = frame
-        self._samples: dict[str, list[Value]] = {}
 
     def sample(self, column: str) -> list[Value]:
-        if column not in self._samples:
-            head = _collected(self._frame.select(self._column(column)).head(SAMPLE_ROWS))
-            self._samples[column] = list(map(spell, head.to_series().to_list()))
-        return self._samples[column]
+        return list(map(spell, self._head[column].to_list())) if column in self._head else []
+
+    @cached_property
+    def _head(self) -> dict[str, pl.Series]:
+        """One query for all columns that could be labels or scores, so that their samples line up."""
+        usable = [name for name, kind in self._types.items() if kind.is_numeric() or kind in SAMPLED_TYPES]
+        if not usable:
+            return {}
+        head = _collected(self._frame.select(*map(self._column, usable)).head(SAMPLE_ROWS))
+        return dict(zip(usable, head.get_columns(), strict=True))
 
     def count(self, plan: Plan) -> Fetched:
         parts = [

@@ -14,6 +14,8 @@ from fourfold.tally.layout import Layout, misfit, role_of
 
 # A report on this many exact scores takes several GB.
 MOST_SCORES = 50_000_000
+# A merge of small tables is all fixed cost, so a few wait to be merged together.
+MOST_WAITING_PARTS, MOST_WAITING_CELLS = 16, 1000
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +74,8 @@ def _united(layout: Layout, parts: Sequence[Cells]) -> Cells:
 
 def _levelled(layout: Layout, parts: list[Cells]) -> tuple[Cells, ...]:
     """Merge only parts of like size, so that a cell is copied log n times over n additions."""
+    if len(parts) <= MOST_WAITING_PARTS and sum(map(len, parts)) <= MOST_WAITING_CELLS:
+        return tuple(parts)
     parts = sorted(parts, key=len, reverse=True)
     start, size = len(parts) - 1, len(parts[-1])
     while start > 0 and len(parts[start - 1]) <= 2 * size:
