@@ -1,14 +1,17 @@
 """Matplotlib axes in one style. All is set on the artists, never in `rcParams`."""
 
+import math
 from collections.abc import Sequence
 from functools import cache
 from typing import Any, Literal
 
 from matplotlib import font_manager, rcParams
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter
 
 from fourfold.base.text import printable
+from fourfold.render.charts.shapes import GUIDE
 
 INK, FRAME, GRID = "#222222", "#9a9a9a", "#ebebeb"
 # Matplotlib's own font has Latin, Greek, Cyrillic, Hebrew and Arabic. These add the rest, where installed.
@@ -52,7 +55,7 @@ def inches(ax: Axes) -> tuple[float, float]:
 def name_ticks(ax: Axes, axis: Literal["x", "y"], names: Sequence[str], **look: Any) -> None:
     set_ticks = ax.set_xticks if axis == "x" else ax.set_yticks
     set_ticks(range(len(names)), list(map(printable, names)), **as_written(), **look)
-    ax.tick_params(axis, length=0)
+    ax.tick_params(axis, length=0, pad=5)
 
 
 def with_commas() -> FuncFormatter:
@@ -70,14 +73,22 @@ def add_legend(ax: Axes, place: str, *others: Axes) -> None:
     ]
     if not entries:
         return
+    # Guides go last, also after a second model has been drawn on the axes.
+    entries.sort(key=lambda entry: isinstance(entry[0], Line2D) and entry[0].get_color() == GUIDE)
     handles, names = zip(*entries, strict=True)
     look: dict[str, Any] = {"loc": place, "edgecolor": "none", "framealpha": 0.85, "fancybox": False}
     if place == "above":
         letters = 72 * inches(ax)[0] / (LETTER_WIDTH * SMALL)
         across = max(1, min(len(names), int(letters / (sum(map(len, names)) / len(names) + 6))))
-        look = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": across, "frameon": False}
+        rows = math.ceil(len(names) / across)
+        look = {
+            "loc": "lower left",
+            "bbox_to_anchor": (0, 1),
+            "ncols": math.ceil(len(names) / rows),
+            "frameon": False,
+        }
         look |= {"borderaxespad": 0.2, "borderpad": 0.1, "columnspacing": 1.2}
-        pad = 8 + 1.5 * SMALL * -(-len(names) // across)
+        pad = 8 + 1.5 * SMALL * rows
         ax.set_title(ax.get_title("left"), loc="left", pad=pad, fontsize=11, fontweight="bold", color=INK)
     legend = ax.legend(handles, names, fontsize=SMALL, labelcolor=INK, handletextpad=0.5, **look)
     for text in legend.get_texts():

@@ -40,6 +40,9 @@ class Catalogue:
             return "Chosen" if self.subject.met else "Rules not met; nearest"
         return "Threshold"
 
+    def _with_threshold(self, chart: LineChart) -> LineChart:
+        return chart._replace(rule=thresholds.named_threshold(self.models, self._threshold_word))
+
     def heatmap(self, normalize: Normalize | None = None) -> Grid:
         if len(self.models) > 1:
             raise InputError(
@@ -52,13 +55,13 @@ class Catalogue:
         return counts.bars(self.models)
 
     def roc(self, label: str | None = None) -> LineChart:
-        return curves.roc(self.models, label)
+        return self._with_threshold(curves.roc(self.models, label))
 
     def pr(self, label: str | None = None) -> LineChart:
-        return curves.pr(self.models, label)
+        return self._with_threshold(curves.pr(self.models, label))
 
     def gain(self, label: str | None = None) -> LineChart:
-        return curves.gain(self.models, label)
+        return self._with_threshold(curves.gain(self.models, label))
 
     def decision(self, label: str | None = None) -> LineChart:
         return curves.decision(self.models, label)

@@ -98,7 +98,7 @@ def calibration(models: Models, label: str | None = None, bins: int = 10) -> Lin
     # The probabilities of a rare event would huddle in one corner.
     reach = (0.0, 1.1 * top if 0 < top < 0.5 else 1.0)
     of_answer = tables.probabilities_of(first, series[0].label) is first.sample.confidence
-    observed = "Share of answers that are right" if of_answer else "Share of positives"
+    observed = "Share of right answers" if of_answer else "Share of positives"
     return LineChart(
         joined("Calibration", remark),
         "Mean probability of the predicted class" if of_answer else "Mean predicted probability",
@@ -123,6 +123,4 @@ def decision(models: Models, label: str | None = None) -> LineChart:
         guides.append(Line("Treat all", columns["threshold"], columns["treat_all"], dash=1))
     top = max(map(_prevalence, series))
     titles = joined("Decision curve", remark), "Threshold probability", "Net benefit"
-    return LineChart(
-        *titles, [*guides, *lines], (0.0, reach), (-0.2 * top, 1.05 * top), marked_by="threshold"
-    )
+    return LineChart(*titles, [*guides, *lines], (0.0, reach), (-0.2 * top, 1.05 * top))

@@ -23,15 +23,17 @@ def slices(models: Models, metric: str | None = None, most: int = MOST_SLICES) -
     first = first_of(models)
     if (own := slices_of(first)) is None:
         raise InputError("There are no slices to draw. Name a column with --by (by= in Python).")
-    measure = own.measures[0] if metric is None else first.measure(metric)
-    if not all(report.applies(measure) for report in models.values()):
-        raise InputError(f"{measure.name} cannot be drawn: {first.estimate(measure).reason}.")
+    shared = (m for m in own.measures if all(report.applies(m) for report in models.values()))
+    measure = next(shared, own.measures[0]) if metric is None else first.measure(metric)
+    for report in models.values():
+        if not report.applies(measure):
+            raise InputError(f"{measure.name} cannot be drawn: {report.estimate(measure).reason}.")
     is_ranking = measure == own.measures[0]
     shown, groups = worst_slices(own, most), []
     for name, report in models.items():
         parts = slices_of(report)
         assert parts is not None
-        found, flagged = parts.estimates(measure), parts.flagged if is_ranking else None
+        found, flagged = parts.estimates(measure), parts.flagged if measure == parts.measures[0] else None
         dots = [
             Dot(found[k].value, found[k].low, found[k].high, flagged is not None and flagged[k])
             for k in shown

@@ -33,6 +33,7 @@ SMALLEST_TYPE = 5
 # Past this many classes, mistakes are spread too thin to show on a linear scale.
 MOST_CLASSES_SHADED_EVENLY = 6
 MARKERS = "osv^P"
+ROUND_STEPS = (1, 2, 5, 10)
 
 
 def draw(chart: Chart, ax: Axes | None) -> Axes:
@@ -115,11 +116,21 @@ def _lines(chart: LineChart, ax: Axes) -> None:
     for line in sorted(chart.lines, key=lambda line: line.colour is None):
         _line(line, ax, taken)
     ax.set(xlim=ranges[0], ylim=ranges[1])
-    if chart.rule and chart.x_range[0] <= chart.rule[1] <= chart.x_range[1]:
-        ax.axvline(chart.rule[1], color=GUIDE, linewidth=1.2, label=chart.rule[0])
+    if chart.rule and chart.rule[0] not in ax.get_legend_handles_labels()[1]:
+        name, threshold = chart.rule
+        if any(line.mark for line in chart.lines):
+            ax.plot([], [], "o", color=GUIDE, markersize=6, label=name)
+        elif chart.marked_by == "threshold" and chart.x_range[0] <= threshold <= chart.x_range[1]:
+            ax.axvline(threshold, color=GUIDE, linewidth=1.2, label=name)
     if chart.x_range == chart.y_range and chart.legend != "above":
         ax.set_box_aspect(1)
     canvas.add_legend(ax, chart.legend, *([_costs(chart, ax)] if chart.costs else []))
+
+
+def _cost_reach(line: Line) -> float:
+    """With rare positives, flagging every row costs so much that it would flatten the rest of the line."""
+    top = float(line.y.max(initial=0))
+    return top and (min(top, 2 * float(line.y[[0, -1]].min())) or top)
 
 
 def _costs(chart: LineChart, ax: Axes) -> Axes:
@@ -129,7 +140,7 @@ def _costs(chart: LineChart, ax: Axes) -> Axes:
     twin.spines["right"].set_visible(True)
     for line in chart.costs:
         _line(line, twin, 0)
-    twin.set_ylim(_padded((0, max(float(line.y.max(initial=0)) for line in chart.costs) or 1)))
+    twin.set_ylim(_padded((0, max(map(_cost_reach, chart.costs)) or 1)))
     twin.yaxis.set_major_formatter(canvas.with_commas())
     return twin
 
@@ -155,13 +166,17 @@ def _grid(grid: Grid, ax: Axes) -> None:
         slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if roomy else {"rotation": 90}
     canvas.name_ticks(ax, "x", grid.columns, fontsize=size, **slant)
     gap = {"colors": "white", "linewidth": min(1.5, height / 25)}
-    ax.hlines(np.arange(1, len(grid.rows)) - 0.5, -0.5, len(grid.columns) - 0.5, **gap)  # type: ignore[arg-type]
-    ax.vlines(np.arange(1, len(grid.columns)) - 0.5, -0.5, len(grid.rows) - 0.5, **gap)  # type: ignore[arg-type]
-    bar = ax.figure.colorbar(image, ax=ax, fraction=0.046, pad=0.03, aspect=max(20, len(grid.rows) // 2))
+    ax.hlines(np.arange(1, len(grid.rows)) - 0.5, -0.5, len(grid.columns) - 0.5, **gap)
+    ax.vlines(np.arange(1, len(grid.columns)) - 0.5, -0.5, len(grid.rows) - 0.5, **gap)
+    beside = ax.inset_axes((1 + 0.12 / canvas.inches(ax)[0], 0, 0.16 / canvas.inches(ax)[0], 1))
+    bar = ax.figure.colorbar(image, cax=beside)
     bar.set_label(grid.unit, color=INK)
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
     bar.ax.tick_params(labelsize=SMALL, length=0, labelcolor=INK)
-    bar.locator, bar.formatter = MaxNLocator(6, integer=values.dtype.kind != "f"), canvas.with_commas()
+    bar.locator, bar.formatter = (
+        MaxNLocator(6, steps=ROUND_STEPS, integer=values.dtype.kind != "f"),
+        canvas.with_commas(),
+    )
     _annotate(grid, ax, scale, (width, height))
 
 
@@ -198,7 +213,10 @@ def _bars(chart: BarChart, ax: Axes) -> None:
         ax.bar_label(bars, list(map(amount, values)), padding=2, fontsize=size, color=INK)
     amounts = ax.yaxis if chart.upright else ax.xaxis
     is_whole = all(values.dtype.kind != "f" for values in chart.groups.values())
-    amounts.set(major_locator=MaxNLocator(5, integer=is_whole), major_formatter=canvas.with_commas())
+    amounts.set(
+        major_locator=MaxNLocator(6, steps=ROUND_STEPS, integer=is_whole),
+        major_formatter=canvas.with_commas(),
+    )
     if chart.upright:
         canvas.name_ticks(ax, "x", chart.rows)
         ax.margins(y=0.08)

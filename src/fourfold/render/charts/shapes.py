@@ -39,7 +39,7 @@ class LineChart(NamedTuple):
     marked_by: tuple[str, str] | Literal["threshold"] | None = None
     """The two metrics that place a threshold on the chart, or that the x axis is the threshold."""
     rule: tuple[str, float] | None = None
-    """A named vertical line."""
+    """The threshold and its name, where all models share one."""
     costs: Sequence[Line] = ()
     """Lines on a second y axis."""
 

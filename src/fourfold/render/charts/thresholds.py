@@ -21,6 +21,7 @@ from fourfold.tally.scores import Scores
 USUAL_METRICS = ("precision", "recall", "f1")
 # An axis that reached further would overflow when its length is taken.
 FARTHEST = 1e300
+MOST_STEPS = 1_000
 COST_COLOUR = len(COLOURS) - 1
 
 
@@ -43,11 +44,11 @@ def _reach(values: Sequence[Floats]) -> Point:
     )
     if 0 <= low < 0.2 and 0.8 < high <= 1:
         return 0.0, 1.0
-    room = max(0.5, abs(low) / 10) if high - low <= 1e-12 * abs(low) else 0.0
+    room = max(0.5, abs(low) / 10) if high - low <= max(1e-9 * abs(low), 1 / FARTHEST) else 0.0
     return low - room, high + room
 
 
-def _rule(models: Models, word: str) -> tuple[str, float] | None:
+def named_threshold(models: Models, word: str) -> tuple[str, float] | None:
     thresholds = {report.outcomes.threshold for report in models.values()}
     if len(thresholds) > 1 or (threshold := thresholds.pop()) is None:
         return None
@@ -78,14 +79,14 @@ def threshold(
             if not moves_with_threshold(measure):
                 raise InputError(f"{measure.name} does not depend on the threshold.")
             y = across(measure, table.counts, report.sample.positive)[shown]
-            look = (number, number) if len(measures) == 1 else (place, number if len(models) > 1 else place)
+            look = (place, place) if len(models) == 1 else (number, place if len(measures) > 1 else number)
             lines.append(
                 Line(joined(short(name), report.title_of(measure)), *thinned(x, y), *look, "steps-post")
             )
         if costs and name in costs:
             points = thinned(x, costs[name].at(table.score[shown]))
             cost_lines.append(Line(joined(short(name), "Cost"), *points, COST_COLOUR, number, "steps-post"))
-    rule = _rule(models, word)
+    rule = named_threshold(models, word)
     values = np.concatenate([line.y[np.isfinite(line.y)] for line in lines])
     return LineChart(
         "Metrics at each threshold",
@@ -112,12 +113,27 @@ def _distributed(report: Report, label: str | None) -> tuple[Scores, tuple[str, 
     return found, (others, f"Actual {short(classes.names[place])}")
 
 
+def _lattice(sides: Sequence[_Side]) -> Floats | None:
+    """The distinct scores, if they are few and whole steps apart, as ratings and rounded scores are."""
+    if any(len(side.score) > MOST_STEPS + 1 for side in sides):
+        return None
+    distinct = np.unique(np.concatenate([side.score for side in sides]))
+    if len(distinct) < 2 or np.abs(distinct).max() >= FARTHEST:
+        return None
+    if (step := np.diff(distinct).min()) <= max(1e-9 * np.abs(distinct).max(), 1 / FARTHEST):
+        return None
+    steps = (distinct - distinct[0]) / step
+    return distinct if steps[-1] <= MOST_STEPS + 0.5 and np.allclose(steps, steps.round(), 0, 1e-3) else None
+
+
 def _edges(sides: Sequence[_Side], bins: int) -> Floats:
+    if (distinct := _lattice(sides)) is not None:
+        # Bins that held unequal numbers of steps would draw a comb.
+        step = np.diff(distinct).min()
+        steps = round((distinct[-1] - distinct[0]) / step) + 1
+        each = max(round(steps / bins), 1)
+        return np.asarray(distinct[0] + step * (np.arange(0, steps + each, each) - 0.5))
     low, high = _reach([side.score for side in sides])
-    if high - low <= bins and all(
-        len(s.score) <= bins + 1 and (s.score == s.score.round()).all() for s in sides
-    ):
-        return np.arange(np.ceil(low) - 0.5, high + 1)
     # Dividing last keeps an edge such as 0.3 equal to the score that is written so.
     return np.append(low + (high - low) * np.arange(bins) / bins, high)
 
@@ -130,15 +146,18 @@ def scores(models: Models, label: str | None = None, bins: int = 40, word: str =
     for name, report in models.items():
         found, names = _distributed(report, label)
         table = found.table
-        for side, mass in zip(names, (table.negatives, table.positives), strict=True):
-            sides.append(_Side(joined(short(name), side), table.score * _sign(report), mass))
+        for group, mass in zip(names, (table.negatives, table.positives), strict=True):
+            sides.append(_Side(joined(short(name), group), table.score * _sign(report), mass))
     edges, lines = _edges(sides, bins), []
     for place, side in enumerate(sides):
         if side.weight.any():
             mass = np.histogram(np.clip(side.score, edges[0], edges[-1]), edges, weights=side.weight)[0]
             x, y = np.append(edges[0], edges), np.concatenate([[0], divide(mass, mass.sum()), [0]])
-            dash = place // 2 if len(models) > 1 else 1 - place
-            lines.append(Line(side.name, x, y, place % 2, dash, "steps-post", filled=len(models) == 1))
+            model, is_positive = divmod(place, 2)
+            colour = model if len(models) > 1 else 1 - is_positive
+            lines.append(
+                Line(side.name, x, y, colour, 1 - is_positive, "steps-post", filled=len(models) == 1)
+            )
     shown = _distributed(first, label)[0]
     is_cut = shown is first.sample.scores or first.outcomes.classes.task == "multilabel"
     beyond = any((np.abs(side.score[[0, -1]]) >= FARTHEST).any() for side in sides)
@@ -152,5 +171,5 @@ def scores(models: Models, label: str | None = None, bins: int = 40, word: str =
         (0.0, 1.05 * max(float(line.y.max()) for line in lines)),
         legend="above",
         marked_by="threshold" if is_cut else None,
-        rule=_rule(models, word) if is_cut else None,
+        rule=named_threshold(models, word) if is_cut else None,
     )

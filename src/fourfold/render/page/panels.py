@@ -24,13 +24,15 @@ CLUSTERS_TIMES_STOPS = 300_000
 
 def panel(report: Report, name: str, charts: Sequence[LineChart], costs: Costs | None = None) -> Panel:
     """A model that is one of several has a `name`, and its classes are compared elsewhere."""
+    number = report.model if name else 0
     remark = interval_title(report) and f"Under each figure is its {interval_title(report)}."
     if not stops.has_slider(report):
-        return Panel(report.model, name, figures_of(report, with_classes=not name), None, remark)
+        return Panel(number, name, figures_of(report, with_classes=not name), None, remark)
     outcomes = report.outcomes
     assert outcomes.scored is not None
     sign, thresholds = outcomes.scored.sign, stops.thresholds_for(report, _most_stops(report))
-    reports, own_tiles = stops.reports_at(report, thresholds), tiles_of(report)
+    # A comparison's table of differences already has the figures that do not move.
+    reports, own_tiles = stops.reports_at(report, thresholds), [] if name else tiles_of(report)
     totals = costs.at(np.array(thresholds)).tolist() if costs else [None] * len(reports)
     frames = []
     for threshold, at, total in zip(thresholds, reports, totals, strict=True):
@@ -56,9 +58,8 @@ def panel(report: Report, name: str, charts: Sequence[LineChart], costs: Costs |
     fixed = costs.fixed if costs else (1.0, 1.0)
     boxes = ("", "") if fixed[0] is None or fixed[1] is None else (exact(fixed[0]), exact(fixed[1]))
     slider = Slider(home["rule"], start, len(frames), boxes, {"home": home, "stops": frames})
-    return Panel(
-        report.model, name, figures, slider, f"{remark} Outlined figures do not depend on the threshold."
-    )
+    fixed_tiles = "" if name else " Outlined figures do not depend on the threshold."
+    return Panel(number, name, figures, slider, remark + fixed_tiles)
 
 
 def _most_stops(report: Report) -> int:

@@ -48,6 +48,7 @@ class Slider(NamedTuple):
 
 class Panel(NamedTuple):
     model: int
+    """Its place among the models on the page, which ties it to its marks on the curves."""
     name: str
     figures: Figures
     slider: Slider | None

@@ -16,6 +16,7 @@ from fourfold.render.blocks import Block, Heading, Paragraph, Table
 from fourfold.render.charts import dots, thresholds
 from fourfold.render.charts.catalogue import Catalogue
 from fourfold.render.charts.shapes import LineChart
+from fourfold.render.figures import short
 from fourfold.render.page.figures import MOST_SLICES, slice_table
 from fourfold.render.page.methods import methods
 from fourfold.render.page.panels import panel
@@ -106,22 +107,38 @@ def _of_contest(contest: Contest) -> list[Part]:
     for number in contest.challengers:
         pair = [Heading(f"{quote(contest.names[number])} against {quote(contest.names[0])}")]
         pair = pair if len(contest.challengers) > 1 else []
-        tables += [*pair, contest_blocks.difference_table(contest, number)]
+        tables += [*pair, _named_in_full(contest_blocks.difference_table(contest, number), contest, number)]
         tables += contest_blocks.row_change_blocks(contest, number)
         if changes := contest_blocks.class_change_blocks(contest, number):
-            classes += [*pair, *(Sortable(each) if isinstance(each, Table) else each for each in changes)]
+            classes += [
+                *pair,
+                *(
+                    Sortable(_named_in_full(each, contest, number)) if isinstance(each, Table) else each
+                    for each in changes
+                ),
+            ]
     if len(contest.challengers) > 1:
         tables.append(Paragraph("Each p is Holm-adjusted for the number of models; the intervals are not."))
     panels = [panel(report, name, charts) for name, report in models.items()]
     return [
         Section("", lead, "lead"),
         *note_blocks(contest.notes),
-        Section("Differences", [Section("", [Section("", tables), dots.differences(contest)], "columns")]),
+        Section(
+            "Differences",
+            [Section("", [Section("", tables, "narrow"), dots.differences(contest)], "columns")],
+        ),
         Section("Each model", [Section("", panels, "columns")]),
         Section("Classes", classes),
         *_curves(charts, len(models)),
         *_slices(dict(models), "Slices"),
     ]
+
+
+def _named_in_full(table: Table, contest: Contest, challenger: int) -> Table:
+    names = [short(contest.names[number]) for number in (0, challenger)]
+    return (
+        table._replace(header=[table.header[0], *names, *table.header[3:]]) if names[0] != names[1] else table
+    )
 
 
 def _slices(models: dict[str, Report], title: str) -> list[Part]:
@@ -133,7 +150,8 @@ def _slices(models: dict[str, Report], title: str) -> list[Part]:
         # Print's verdict and largest gaps follow its own, shorter table.
         parts += [slice_table(slices, MOST_SLICES // len(models)), *slice_blocks(report)[2:]]
     fixed = [Paragraph("Slices do not follow the slider.")] if has_slider(report) else []
-    return [Section(title, [*fixed, dots.slices(models, most=MOST_SLICES_AS_DOTS), *parts])]
+    chart = dots.slices(models, most=MOST_SLICES_AS_DOTS)
+    return [Section(title, [*fixed, Section("", [chart, Section("", parts, "narrow")], "columns")])]
 
 
 def _raw_rows(subject: Report | Choice | Contest, rows: int) -> list[Part]:

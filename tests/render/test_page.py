@@ -1,0 +1,170 @@
+"""The HTML report and the notebook tables, as text."""
+
+import html
+import json
+import re
+
+import numpy as np
+import polars as pl
+import pytest
+
+import fourfold as ff
+from fourfold.render.figures import figure, span_or_reason
+from fourfold.render.page import panels
+
+RANDOM = np.random.default_rng(3)
+Y = (RANDOM.random(300) < 0.3).astype(int)
+SCORE = 0.25 * Y + 0.75 * RANDOM.random(300)
+MOVING = ("accuracy", "precision", "recall", "specificity", "npv", "f1", "mcc")
+HOSTILE = "</script><b>x"
+
+
+@pytest.fixture
+def few_stops(monkeypatch):
+    monkeypatch.setattr(panels, "MOST_STOPS", panels.FEWEST_STOPS)
+
+
+def sliders(page):
+    return list(map(json.loads, re.findall(r'<script type="application/json">(.*?)</script>', page)))
+
+
+def visible(page):
+    shown = re.sub(r"<(script|style).*?</\1>", "", page, flags=re.DOTALL)
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", shown)).split())
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"score": SCORE},
+        {"score": SCORE.round(1), "threshold": 0.33},
+        {"score": SCORE, "labels": [1, 0], "interval": "classic", "level": 0.9},
+        {"score": SCORE, "weight": RANDOM.random(300)},
+        {"score": SCORE, "weight": RANDOM.integers(0, 4, 300), "weight_kind": "frequency"},
+        {"score": SCORE, "cluster": RANDOM.integers(0, 40, 300), "seed": 5},
+        {"score": 3 - 7 * SCORE, "lower_is_positive": True, "threshold": -1},
+        {"score": 90 * SCORE - 40, "logits": True},
+        {"score": np.where(SCORE > 0.9, np.inf, np.where(SCORE < 0.1, -np.inf, 1e300 * SCORE))},
+        {"score": np.c_[1 - SCORE, SCORE]},
+        {"score": SCORE, "predicted": 1 - Y},
+    ],
+)
+def test_every_stop_equals_the_evaluation_at_its_threshold(given, few_stops):
+    ev = ff.evaluate(actual=Y, **given)
+    (slider,) = sliders(ev.to_html())
+    thresholds = [float(stop["threshold"]) for stop in slider["stops"]]
+    assert len(thresholds) > 8
+    assert thresholds == sorted(set(thresholds))
+    assert ev.threshold in [None, *thresholds]
+    for threshold, stop in zip(thresholds, slider["stops"], strict=True):
+        at = ev.at(threshold)
+        tiles = [text for name in MOVING for text in (figure(at[name].value), span_or_reason(at[name]))]
+        assert stop["texts"][:14] == tiles
+        cells = [float(text.replace(",", "")) for text in stop["texts"][14:18]]
+        assert cells == pytest.approx(at.confusion.matrix.ravel(), abs=0.005)
+        assert (stop["fp"], stop["fn"]) == pytest.approx((at.confusion.fp, at.confusion.fn), rel=1e-12)
+
+
+def test_few_scores_get_a_short_stop_each():
+    ev = ff.evaluate(actual=[0, 1, 0, 1], score=[0.123456, 0.7000001, 0.7000002, 0.98765])
+    stops = sliders(ev.to_html())[0]["stops"]
+    assert [stop["threshold"] for stop in stops] == ["0.12", "0.5", "0.7", "0.7000002", "0.98"]
+    assert [(stop["fp"], stop["fn"]) for stop in stops] == [(2, 0), (1, 0), (1, 0), (1, 1), (0, 1)]
+
+
+def test_given_labels_are_what_the_page_opens_with(few_stops):
+    page = ff.evaluate(actual=Y, predicted=1 - Y, score=SCORE).to_html()
+    assert "Accuracy 0.000" in visible(page)
+    assert sliders(page)[0]["home"]["fn"] == Y.sum()
+
+
+def test_scores_without_a_threshold_are_not_cut_unasked(few_stops):
+    text = visible(ff.evaluate(actual=Y, score=9 * SCORE).to_html())
+    assert "Accuracy - Precision -" in text
+    assert "- TN - FP" in text
+
+
+def test_notes_come_first_and_methods_last(few_stops):
+    ev = ff.evaluate(actual=Y[:40], score=SCORE[:40], by=np.arange(40) % 2, require="recall>=0.999")
+    text = visible(ev.to_html())
+    order = ["FAILED recall", "actual positives", "Accuracy 0", "Confusion matrix", "By class", "Curves"]
+    places = [text.index(words) for words in (*order, "Slices", "Methods")]
+    assert places == sorted(places)
+
+
+@pytest.mark.parametrize(
+    ("options", "said", "unsaid"),
+    [
+        ({}, "95% confidence intervals came from Wilson's score method for accuracy", "Clopper"),
+        ({"interval": "classic", "level": 0.9}, "90% confidence intervals came from the Clopper", "logit"),
+        ({"interval": "none"}, "positive when score >= 0.5", "intervals"),
+        ({"weight": SCORE}, "sampling weights", "cluster"),
+    ],
+)
+def test_methods_say_what_was_done(options, said, unsaid, few_stops):
+    methods = visible(ff.evaluate(actual=Y, score=SCORE, **options).to_html()).rpartition("Methods")[2]
+    assert said in methods
+    assert unsaid not in methods
+
+
+def test_a_threshold_page_has_the_choice_the_holdout_and_the_cost_by_row(few_stops):
+    data = pl.DataFrame({"y": Y, "p": SCORE, "loss": np.arange(300.0)})
+    choice = ff.evaluate(data, actual="y", score="p").choose_threshold(
+        cost_fp=20, cost_fn="loss", holdout=data[:100]
+    )
+    page = choice.to_html()
+    assert f"Threshold {choice.threshold} gives the lowest cost" in visible(page)
+    assert "holdout of 100 rows" in visible(page)
+    for stop in sliders(page)[0]["stops"]:
+        flagged = float(stop["threshold"]) <= SCORE
+        assert stop["cost"] == 20 * (flagged & (Y == 0)).sum() + np.flatnonzero(~flagged & (Y == 1)).sum()
+
+
+def test_models_on_different_scales_each_get_a_slider_and_slices(few_stops):
+    page = ff.compare(actual=Y, score={"a": SCORE, "b": 100 + SCORE}, by=np.arange(300) % 2).to_html()
+    assert [int(float(slider["stops"][3]["threshold"])) for slider in sliders(page)] == [0, 100]
+    assert 'Slices of "b"' in visible(page)
+
+
+def test_raw_rows_are_there_only_when_asked_for():
+    data = pl.DataFrame({"y": [1, 0, 1], "p": [0.4, 0.99, 0.9], "who": ["Ada", "<i>Bob", "Cyd"]})
+    ev = ff.evaluate(data, actual="y", score="p")
+    assert not re.search("Ada|Bob|Cyd", ev.to_html())
+    assert re.findall("Ada|&lt;i&gt;Bob|Cyd", ev.to_html(rows=1)) == ["&lt;i&gt;Bob"]
+    with pytest.raises(ff.InputError, match="1,000"):
+        ev.to_html(rows=1001)
+
+
+def test_the_page_is_written_where_asked(tmp_path):
+    page = ff.evaluate(actual=["é", "猫"], predicted=["é", "é"]).to_html(tmp_path / "report.html")
+    assert (tmp_path / "report.html").read_text("utf-8") == page
+    assert page.startswith("<!doctype html>")
+    assert len(repr(page)) < 80
+
+
+def test_size_does_not_grow_with_the_rows():
+    random = np.random.default_rng(0)
+    actual = random.random(300_000) < 0.1
+    assert len(ff.evaluate(actual=actual, score=random.beta(2 + actual, 5)).to_html().encode()) < 300_000
+
+
+def test_very_many_classes_and_slices_are_cut_to_the_worst():
+    actual = np.arange(6000) % 3000
+    ev = ff.evaluate(actual=actual, predicted=np.where(actual == 2718, 0, actual), interval="none")
+    assert "The 500 worst of 3,000 by F1" in (text := visible(page := ev.to_html()))
+    assert re.search(r"support precision recall F1 2718 2 - 0.000 0.000", text)
+    sliced = ff.evaluate(actual=np.arange(6000) % 2, predicted=actual % 3 == 0, by=actual // 2).to_html()
+    assert "The 400 worst of 1,500" in visible(sliced)
+    assert max(len(page), len(sliced)) < 400_000
+
+
+def test_notebooks_get_tables_without_scripts_or_markup_from_labels():
+    given = {"actual": [HOSTILE, "$a$", "$a$"], "positive": HOSTILE}
+    ev = ff.evaluate(**given, score=[0.9, 0.6, 0.1])
+    comparison = ff.compare(**given, score=[[0.9, 0.6, 0.1], [0.1, 0.2, 0.3]])
+    for result in (ev, ev.confusion, ev.choose_threshold(), comparison):
+        fragment = result._repr_html_()
+        assert "<table>" in fragment
+        assert HOSTILE in visible(fragment)
+        assert not re.search("<b>|</?script", fragment)
+    assert "actual $a$ 1 TN 1 FP" in visible(ev.confusion._repr_html_())
