@@ -18,7 +18,7 @@ HEAVY = {
     "jinja2",
     "narwhals",
     "rich",
-    "typer",
+    "click",
 }
 
 
@@ -40,7 +40,7 @@ def test_a_report_on_arrays_loads_only_numpy():
 
 def test_a_report_on_a_small_file_loads_no_frame_library(examples):
     code = f"from fourfold.cli.main import run; run(['report', {str(examples / 'spam.csv')!r}])"
-    assert loaded_by(code) <= {"duckdb", "narwhals", "typer"}
+    assert loaded_by(code) <= {"duckdb", "narwhals", "click"}
 
 
 @pytest.mark.parametrize("name", ff.__all__)

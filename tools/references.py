@@ -1,7 +1,5 @@
 """Write the reference pages that are generated from the code. Run with `make docs`."""
 
-import inspect
-import typing
 from pathlib import Path
 
 from fourfold.cli.main import COMMANDS
@@ -42,25 +40,14 @@ def metrics():
         yield table(header, [metric_row(metric) for metric in everything if metric.basis in bases])
 
 
-def flags_of(module):
-    """Each flag's spelling and help, by the panel that --help shows it in."""
-    command = getattr(module, module.__name__.rpartition(".")[2])
-    for parameter in inspect.signature(command).parameters.values():
-        if parameter.kind is parameter.KEYWORD_ONLY:
-            option = typing.get_args(parameter.annotation)[1]
-            spelt = " ".join(filter(None, [", ".join([option.default, *option.param_decls]), option.metavar]))
-            yield option.rich_help_panel, spelt, option.help
-
-
 def commands():
     takers = {}
-    for module in COMMANDS:
-        name = module.__name__.rpartition(".")[2]
-        yield f"## fourfold {name}"
-        yield inspect.getdoc(getattr(module, name))
-        yield f"```text\n{module.EXAMPLES.strip()}\n```"
-        for flag in flags_of(module):
-            takers.setdefault(flag, []).append(name)
+    for command in COMMANDS:
+        yield f"## fourfold {command.name}"
+        yield command.summary
+        yield "\n".join(["```text", *command.examples, "```"])
+        for flag in command.flags:
+            takers.setdefault((flag.panel, flag.usage, flag.help), []).append(command.name)
     yield "## Flags"
     for panel in dict.fromkeys(panel for panel, _, _ in takers):
         yield f"### {panel}"

@@ -73,8 +73,8 @@ def test_notes_and_missing_letters_go_to_stderr_once(plot):
     ("arguments", "mend"),
     [
         (("--score", "new", "--kind", "pie"), "heatmap"),
-        (("--score", "new", "--bins", "5"), "calibration"),
-        (("--score", "new", "--kind", "scores", "--bins", "0"), "from 1 to"),
+        (("--score", "new", "--chart-bins", "5"), "calibration"),
+        (("--score", "new", "--kind", "scores", "--chart-bins", "0"), "from 1 to"),
         (("--predicted", "said", "--kind", "roc"), "--score"),
         (("--score", "old", "--score", "new"), "one model"),
         (("--score", "old", "--score", "new", "--kind", "threshold", "--maximize", "f2"), "--maximize"),
@@ -112,3 +112,9 @@ def test_html_rows_is_the_only_way_for_rows_into_a_page(fourfold, write):
     command = ("report", write(ROWS), "--actual", "y", "--predicted", "said", "--html-rows", "2")
     assert "2 rows, most confident first" in fourfold(*command, "--format", "html").out
     assert "--errors" in fourfold(*command).err
+
+
+def test_bins_bound_the_memory_of_a_chart_too(plot):
+    outcome, texts = plot("--score", "new", "--kind", "roc", "--bins")
+    assert "grid" in outcome.err
+    assert any("AUC 1.000" in text for text in texts)

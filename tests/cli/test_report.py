@@ -176,3 +176,11 @@ def test_help_shows_examples(fourfold, command):
     done = fourfold(command, "--help")
     assert done.status == 0
     assert f"fourfold {command} " in done.out.partition("Examples:")[2]
+
+
+def test_a_closed_pipe_is_not_a_failed_requirement(write):
+    rows = "actual,predicted\n" + "".join(f"{label},{label}\n" for label in range(500))
+    command = [sys.executable, "-m", "fourfold", "report", write(rows), "--format", "json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)

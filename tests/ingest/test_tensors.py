@@ -129,7 +129,8 @@ def run(rank):
     dist.destroy_process_group()
 
 os.environ["GLOO_SOCKET_IFNAME"] = "lo"
-ranks = [multiprocessing.get_context("fork").Process(target=run, args=(rank,), daemon=True) for rank in range(2)]
+forking = multiprocessing.get_context("fork")
+ranks = [forking.Process(target=run, args=(rank,), daemon=True) for rank in range(2)]
 for rank in ranks:
     rank.start()
 for rank in ranks:

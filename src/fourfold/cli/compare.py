@@ -4,6 +4,8 @@ from typing import Any
 
 from fourfold.analysis import api
 from fourfold.cli import flags
+from fourfold.cli.command import command
+from fourfold.cli.keywords import needed
 from fourfold.cli.output import Destination, write_table
 
 EXAMPLES = """
@@ -27,12 +29,12 @@ OWN = (
 )
 
 
-@flags.with_flags(*flags.DATA, *flags.WISHES, *OWN, *flags.OUTPUT)
-def compare(files: flags.Paths = None, **options: Any) -> None:
+@command(*flags.DATA, *flags.WISHES, *OWN, *flags.OUTPUT, examples=EXAMPLES)
+def compare(files: list[str] | None = None, **options: Any) -> None:
     """Is the new one really better? Paired tests of models on the same rows."""
     destination = Destination.taken_from(options, files or [])
     errors = options.pop("errors", None)
-    comparison = api.compare(flags.needed(files), **options)
+    comparison = api.compare(needed(files), **options)
     if errors:
         write_table(comparison.errors(), errors)
     destination.deliver(comparison)

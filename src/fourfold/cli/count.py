@@ -7,6 +7,8 @@ from fourfold.analysis import api
 from fourfold.base.errors import InputError
 from fourfold.base.text import plural, quote
 from fourfold.cli import flags
+from fourfold.cli.command import command
+from fourfold.cli.keywords import needed
 from fourfold.cli.output import check_outputs, tell
 from fourfold.ingest.reading import flag
 
@@ -22,10 +24,10 @@ OWN = (
 )
 
 
-@flags.with_flags(*OWN, *flags.DATA)
-def count(files: flags.Paths = None, output: str | None = None, **options: Any) -> None:
+@command(*OWN, *flags.DATA, examples=EXAMPLES)
+def count(files: list[str] | None = None, output: str | None = None, **options: Any) -> None:
     """Reduce rows to a tally, or merge tallies. The other commands read tallies as they do files."""
-    files = flags.needed(files)
+    files = needed(files)
     if not output or output == "-":
         raise InputError("Name the file to save the tally in, as in --output week.tally.")
     check_outputs([output], [*files, options.get("truth")])

@@ -1,11 +1,11 @@
 """`fourfold fit`."""
 
-from typing import Annotated, Any
-
-import typer
+from typing import Any
 
 from fourfold.analysis.evaluation import Evaluation
 from fourfold.cli import flags
+from fourfold.cli.command import command
+from fourfold.cli.keywords import comma_separated
 from fourfold.cli.output import Destination, write_table
 from fourfold.cli.report import explanation
 from fourfold.render.baseline_blocks import coefficient_blocks
@@ -29,11 +29,20 @@ OWN = (
 )
 
 
-@flags.with_flags(
-    *OWN, *flags.CLASSES, flags.BY, *flags.READING, *flags.WISHES, flags.EXPLAIN, flags.ERRORS, *flags.OUTPUT
+@command(
+    *OWN,
+    *flags.CLASSES,
+    flags.BY,
+    *flags.READING,
+    *flags.WISHES,
+    flags.EXPLAIN,
+    flags.ERRORS,
+    *flags.OUTPUT,
+    examples=EXAMPLES,
+    one_file="train",
 )
 def fit(
-    train: Annotated[str, typer.Argument(metavar="TRAIN", help="The rows to fit on.")],
+    train: str,
     test: str | None = None,
     actual: str | None = None,
     features: str = "",
@@ -46,7 +55,7 @@ def fit(
 
     destination = Destination.taken_from(options, [train, test])
     errors, predictions = options.pop("errors", None), options.pop("save_predictions", None)
-    baseline = fit_baseline(train, test, actual, flags.comma_separated(features), test_share, options)
+    baseline = fit_baseline(train, test, actual, comma_separated(features), test_share, options)
     evaluation = Evaluation(baseline.report)
     if predictions:
         write_table(baseline.predictions(), predictions)

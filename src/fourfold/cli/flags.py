@@ -1,15 +1,7 @@
-"""The flags that several commands share, and how they become the library's keywords."""
+"""The flags that several commands share."""
 
-import functools
-import inspect
-from collections.abc import Callable, Sequence
-from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Any, NamedTuple
 
-import typer
-
-from fourfold.base.errors import InputError
-from fourfold.base.text import quote
 from fourfold.tally.grid import DEFAULT_STEPS
 
 COLUMNS, LABELS, SCORES, FILES, RESULT = "Columns", "Labels", "Scores", "Reading files", "Result"
@@ -23,26 +15,16 @@ class Flag(NamedTuple):
     help: str
     names: tuple[str, ...] = ()
 
-    def as_parameter(self) -> inspect.Parameter:
-        names = self.names or ("--" + self.keyword.replace("_", "-"),)
-        option = typer.Option(
-            *names, metavar=self.metavar, help=self.help, rich_help_panel=self.panel, show_default=False
-        )
-        kind, default = (bool, False) if self.kind is bool else (self.kind | None, None)
-        return inspect.Parameter(
-            self.keyword, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, option]
-        )
+    @property
+    def spellings(self) -> tuple[str, ...]:
+        return self.names or ("--" + self.keyword.replace("_", "-"),)
+
+    @property
+    def usage(self) -> str:
+        return f"{', '.join(self.spellings)} {self.metavar or ''}".strip()
 
 
 Many = list[str]
-Paths = Annotated[
-    Many | None,
-    typer.Argument(
-        metavar="FILE...",
-        help="Files, folders of parts, saved tallies, or - for standard input.",
-        show_default=False,
-    ),
-]
 
 ROLES = (
     Flag("actual", Many, "COLUMN", COLUMNS, "The true labels. Repeat it for one 0/1 column for each label."),
@@ -169,89 +151,3 @@ OUTPUT = (
 )
 ERRORS = Flag("errors", str, "FILE", RESULT, "Write the wrongly predicted rows here, most confident first.")
 EXPLAIN = Flag("explain", bool, None, RESULT, "Say what each metric means, with your counts in its formula.")
-
-
-def with_flags(*flags: Flag) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Give a command these flags. Those that it does not name reach its `**options` as library keywords."""
-
-    def add(command: Callable[..., None]) -> Callable[..., None]:
-        @functools.wraps(command)
-        def run(**given: Any) -> None:
-            command(**_as_keywords(given))
-
-        signature = inspect.signature(command)
-        shared = {flag.keyword: flag.as_parameter() for flag in flags}
-        own = [
-            p for p in signature.parameters.values() if p.name not in shared and p.kind is not p.VAR_KEYWORD
-        ]
-        parameters = [*own, *shared.values()]
-        run.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-        run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return run
-
-    return add
-
-
-def _as_keywords(given: dict[str, Any]) -> dict[str, Any]:
-    """Only what the user set, so that a saved tally's own choices stand otherwise."""
-    keywords = {
-        name: value
-        for name, value in given.items()
-        if value is not None and value is not False and value != []
-    }
-    for name in ("header", "quotes"):
-        if keywords.pop(f"no_{name}", False):
-            keywords[name] = False
-    if "map" in keywords:
-        keywords["map"] = dict(map(_pair, keywords["map"]))
-    if "labels" in keywords:
-        keywords["labels"] = comma_separated(keywords["labels"])
-    if "labels_from" in keywords:
-        keywords["labels"] = [*keywords.get("labels", ()), *_lines_of(keywords.pop("labels_from"))]
-    for name in keywords.keys() & {flag.keyword for flag in COSTS}:
-        keywords[name] = _number_or_column(keywords[name])
-    return keywords
-
-
-def spelt_out(arguments: Sequence[str]) -> list[str]:
-    """Give a bare --bins its default, since Typer has no flags whose value may be left out."""
-    words = list(arguments)
-    for place, word in enumerate(words[: words.index("--")] if "--" in words else words):
-        following = words[place + 1] if place + 1 < len(words) else ""
-        if word == "--bins" and isinstance(_number_or_column(following), str):
-            words[place] = f"--bins={DEFAULT_STEPS}"
-    return words
-
-
-def comma_separated(text: str) -> list[str]:
-    """As in CSV, so that a name with a comma can be quoted."""
-    import csv
-
-    return next(csv.reader([text.replace("\n", " ")], skipinitialspace=True), [])
-
-
-def _lines_of(path: str) -> list[str]:
-    try:
-        return [line for line in Path(path).read_text("utf-8-sig").splitlines() if line.strip()]
-    except (OSError, UnicodeError) as error:
-        raise InputError(f"--labels-from {quote(path)} cannot be read as UTF-8 text: {error}.") from None
-
-
-def _pair(text: str) -> tuple[str, str]:
-    old, sign, new = text.rpartition("=")
-    if not sign or not old:
-        raise InputError(f"--map takes FROM=TO, not {quote(text)}.")
-    return old, new
-
-
-def _number_or_column(text: str) -> float | str:
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def needed(files: list[str] | None) -> list[str]:
-    if not files:
-        raise InputError("Give a FILE, or - for standard input. --help shows examples.")
-    return files

@@ -1,17 +1,23 @@
-"""The entry point: the list of commands, and what becomes of their errors."""
+"""The list of commands, and what becomes of their errors."""
 
-import io
 import os
 import sys
 from collections.abc import Sequence
-from typing import Annotated
 
-import typer
+import click
+from click.exceptions import Exit
 
 from fourfold import __version__
 from fourfold.base.errors import InputError
-from fourfold.cli import compare, count, fit, flags, plot, report, threshold
+from fourfold.cli.command import examples_text
+from fourfold.cli.compare import compare
+from fourfold.cli.count import count
+from fourfold.cli.fit import fit
+from fourfold.cli.keywords import spelt_out
 from fourfold.cli.output import tell
+from fourfold.cli.plot import plot
+from fourfold.cli.report import report
+from fourfold.cli.threshold import threshold
 
 COMMANDS = (report, threshold, compare, plot, fit, count)
 BAD_INPUT = 2
@@ -19,59 +25,46 @@ INTERRUPTED = 130
 READER_GONE = 141
 
 
-def _show_version(wanted: bool) -> None:
-    if wanted:
-        print(f"fourfold {__version__}")
-        raise typer.Exit
+class InOrder(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
 
 
-def _overview(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
+@click.group(
+    cls=InOrder,
+    commands=COMMANDS,
+    epilog=examples_text([each.examples[0] for each in COMMANDS]),
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120},
+)
+@click.version_option(__version__, message="fourfold %(version)s")
+def overview() -> None:
     """Evaluate classifiers. Exit status: 0 done, 1 a requirement failed, 2 bad input."""
 
 
-def _epilog(examples: Sequence[str]) -> str:
-    return "\n\n".join(["Examples:", *examples])
-
-
-def build() -> typer.Typer:
-    app = typer.Typer(
-        add_completion=False,
-        pretty_exceptions_enable=False,
-        context_settings={"help_option_names": ["-h", "--help"]},
-    )
-    examples = {module: module.EXAMPLES.strip().splitlines() for module in COMMANDS}
-    app.callback(epilog=_epilog([lines[0] for lines in examples.values()]))(_overview)
-    for module, lines in examples.items():
-        app.command(epilog=_epilog(lines))(getattr(module, module.__name__.rpartition(".")[2]))
-    return app
+def _status_of(arguments: list[str]) -> int:
+    # Click's own entry point would turn a closed pipe into status 1, which here means a failed requirement.
+    try:
+        with overview.make_context("fourfold", arguments) as context:
+            overview.invoke(context)
+    except Exit as ending:
+        return ending.exit_code
+    return 0
 
 
 def run(arguments: Sequence[str]) -> int:
     try:
-        status = build()(
-            flags.spelt_out(arguments) or ["--help"], prog_name="fourfold", standalone_mode=False
-        )
+        status = _status_of(spelt_out(arguments) or ["--help"])
         sys.stdout.flush()
     except InputError as error:
         tell(str(error))
         return BAD_INPUT
-    except typer.TyperException as error:
-        tell(f"{error.format_message().rstrip('.')}. --help lists the flags.")
+    except click.ClickException as error:
+        tell(f"{error.format_message()} --help lists the flags.")
         return BAD_INPUT
-    except (KeyboardInterrupt, typer.Abort):
+    except KeyboardInterrupt:
         return INTERRUPTED
     except BrokenPipeError:
         # Python would otherwise complain once more when it flushes at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return READER_GONE
-    return status if isinstance(status, int) else 0
-
-
-def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
-    sys.exit(run(sys.argv[1:]))
+    return status

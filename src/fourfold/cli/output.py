@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import typer
+from click.exceptions import Exit
 
 from fourfold.analysis.display import Result, records_of, subject_of
 from fourfold.base.errors import InputError
@@ -75,13 +75,12 @@ class Destination:
         else:
             sys.stdout.write(text)
         if self.path or self.format not in ("text", "markdown"):
-            for failed in (each for each in result.requirements if not each.met):
-                tell(f"FAILED {failed.rule}: {failed.reason}.")
+            tell_failures(result)
         if self.format == "csv":
             for note in result.notes:
                 tell(f"! {note.message}")
         if not result.passed:
-            raise typer.Exit(1)
+            raise Exit(1)
 
     def _formatted(self, result: Result[Any], more_blocks: Sequence[Block], more_json: dict[str, Any]) -> str:
         if self.format == "json":
@@ -105,6 +104,11 @@ def _harmless(cell: Any) -> Any:
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def tell_failures(result: Result[Any]) -> None:
+    for failed in (each for each in result.requirements if not each.met):
+        tell(f"FAILED {failed.rule}: {failed.reason}.")
 
 
 def check_outputs(outputs: Sequence[str | None], inputs: Sequence[str | None]) -> None:

@@ -4,16 +4,18 @@ import warnings
 from pathlib import Path
 from typing import Any
 
-import typer
+from click.exceptions import Exit
 
 from fourfold.analysis import api
 from fourfold.analysis.display import Result, subject_of
 from fourfold.base.errors import InputError
 from fourfold.base.text import listing, quote
 from fourfold.cli import flags
-from fourfold.cli.output import check_outputs, tell
+from fourfold.cli.command import command
+from fourfold.cli.keywords import needed
+from fourfold.cli.output import check_outputs, tell, tell_failures
 from fourfold.cli.threshold import CHOICE
-from fourfold.ingest.reading import check_choice
+from fourfold.ingest.reading import check_choice, flag
 from fourfold.render.charts.catalogue import KINDS, Catalogue
 from fourfold.render.charts.shapes import Chart
 
@@ -29,44 +31,48 @@ OWN = (
     flags.Flag("output", str, "FILE", CHART, "The picture: .png, .svg or .pdf.", ("--output", "-o")),
     flags.Flag("compare", bool, None, CHART, "Each FILE, --score or --predicted is a model of its own."),
     flags.Flag("label", str, "LABEL", CHART, "With a score for each class, draw only this class."),
-    flags.Flag("bins", int, "NUMBER", CHART, "Bins of calibration (default 10) and scores (default 40)."),
+    flags.Flag(
+        "chart_bins", int, "NUMBER", CHART, "Bins of calibration (default 10) and scores (default 40)."
+    ),
     flags.Flag("metric", flags.Many, "NAME", CHART, "Add this to the threshold chart, or draw slices by it."),
     flags.Flag("normalize", str, "OVER", CHART, "Show the heatmap as shares of actual, predicted or all."),
 )
 REQUIRE = flags.Flag("require", flags.Many, "RULE", "Choice", "Choose a threshold at which this holds.")
-CHOOSING = (*(flag for flag in CHOICE if flag.keyword != "holdout"), REQUIRE, *flags.COSTS)
+CHOOSING = (*(each for each in CHOICE if each.keyword != "holdout"), REQUIRE, *flags.COSTS)
 KINDS_THAT_TAKE = {
     "label": ("roc", "pr", "scores", "calibration", "gain", "decision"),
-    "bins": ("scores", "calibration"),
+    "chart_bins": ("scores", "calibration"),
 }
 NOT_CLASS_SCORES = "cannot be matched to the classes"
 
 
-@flags.with_flags(*OWN, *CHOOSING, *flags.DATA, *flags.UNCERTAINTY)
-def plot(files: flags.Paths = None, kind: str = "heatmap", output: str | None = None, **options: Any) -> None:
+@command(*OWN, *CHOOSING, *flags.DATA, *flags.UNCERTAINTY, examples=EXAMPLES)
+def plot(
+    files: list[str] | None = None, kind: str = "heatmap", output: str | None = None, **options: Any
+) -> None:
     """What does it look like? One chart, as PNG, SVG or PDF."""
     check_choice("kind", kind, KINDS)
     if output is None or Path(output).suffix.lower() not in SUFFIXES:
         raise InputError(f"Name the picture with --output. It must end in one of {listing(SUFFIXES)}.")
-    check_outputs([output], [*flags.needed(files), options.get("truth")])
+    check_outputs([output], [*needed(files), options.get("truth")])
     details = {name: options.pop(name) for name in KINDS_THAT_TAKE if name in options}
     for name in details:
         if kind not in KINDS_THAT_TAKE[name]:
             raise InputError(
-                f"--{name} is for the kinds {listing(KINDS_THAT_TAKE[name])}, not {quote(kind)}."
+                f"{flag(name)} is for the kinds {listing(KINDS_THAT_TAKE[name])}, not {quote(kind)}."
             )
-    result = _result(flags.needed(files), options.pop("compare", False) or kind == "differences", options)
-    _save(getattr(Catalogue(subject_of(result)), kind)(**details), output)
+    result = _result(needed(files), options.pop("compare", False) or kind == "differences", options)
+    keywords = {name.removeprefix("chart_"): value for name, value in details.items()}
+    _save(getattr(Catalogue(subject_of(result)), kind)(**keywords), output)
     for note in result.notes:
         tell(f"! {note.message}")
-    for failed in (each for each in result.requirements if not each.met):
-        tell(f"FAILED {failed.rule}: {failed.reason}.")
+    tell_failures(result)
     if not result.passed:
-        raise typer.Exit(1)
+        raise Exit(1)
 
 
 def _result(files: list[str], several: bool, options: dict[str, Any]) -> Result[Any]:
-    how = {flag.keyword: options.pop(flag.keyword) for flag in CHOOSING if flag.keyword in options}
+    how = {each.keyword: options.pop(each.keyword) for each in CHOOSING if each.keyword in options}
     one_label_a_row = len(options.get("actual", ())) <= 1
     if not several and not (one_label_a_row and len(options.get("predicted", ())) > 1):
         columns = {f.keyword: how[f.keyword] for f in flags.COSTS if isinstance(how.get(f.keyword), str)}
@@ -81,9 +87,7 @@ def _result(files: list[str], several: bool, options: dict[str, Any]) -> Result[
         else:
             return evaluation.choose_threshold(**how) if how else evaluation
     if how:
-        raise InputError(
-            f"--{next(iter(how)).replace('_', '-')} chooses the threshold of one model. Give only that one."
-        )
+        raise InputError(f"{flag(next(iter(how)))} chooses the threshold of one model. Give only that one.")
     return api.compare(files, **options)
 
 

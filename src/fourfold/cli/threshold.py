@@ -4,6 +4,8 @@ from typing import Any
 
 from fourfold.analysis.api import evaluate
 from fourfold.cli import flags
+from fourfold.cli.command import command
+from fourfold.cli.keywords import needed
 from fourfold.cli.output import Destination, write_table
 
 EXAMPLES = """
@@ -23,15 +25,15 @@ CHOICE = (
 )
 
 
-@flags.with_flags(*CHOICE, *flags.COSTS, *flags.DATA, *flags.WISHES, flags.ERRORS, *flags.OUTPUT)
-def threshold(files: flags.Paths = None, **options: Any) -> None:
+@command(*CHOICE, *flags.COSTS, *flags.DATA, *flags.WISHES, flags.ERRORS, *flags.OUTPUT, examples=EXAMPLES)
+def threshold(files: list[str] | None = None, **options: Any) -> None:
     """At which threshold? The best one under your rules and costs."""
     destination = Destination.taken_from(options, [*(files or []), options.get("holdout")])
     errors = options.pop("errors", None)
     how = {flag.keyword: options.pop(flag.keyword, None) for flag in (*CHOICE, *flags.COSTS)}
     # Columns of costs are summed in the same pass as the scores.
     columns = {flag.keyword: how[flag.keyword] for flag in flags.COSTS if isinstance(how[flag.keyword], str)}
-    choice = evaluate(flags.needed(files), **options, **columns).choose_threshold(**how)
+    choice = evaluate(needed(files), **options, **columns).choose_threshold(**how)
     if errors:
         write_table((choice.holdout or choice.evaluation).errors(), errors)
     destination.deliver(choice)
