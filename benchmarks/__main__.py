@@ -59,6 +59,7 @@ def main(words):
     def wanted(name):
         return all(word in name for word in words)
 
+    processes.compile_package()
     show(HEADER)
     show([":---", *["---:"] * (len(HEADER) - 1)])
     for case in CASES:

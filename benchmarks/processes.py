@@ -1,5 +1,6 @@
 """Whole processes: reading a large file, and starting up."""
 
+import compileall
 import json
 import sys
 from pathlib import Path
@@ -9,6 +10,11 @@ from benchmarks.measuring import measure_process
 ROWS = 10_000_000
 COMMAND = Path(sys.executable).with_name("fourfold")
 SMALL_FILE = Path(__file__).parents[1] / "examples/spam.csv"
+
+
+def compile_package():
+    """As pip does on installing. An editable install may otherwise compile at every start."""
+    compileall.compile_dir(Path(__file__).parents[1] / "src", quiet=1)
 
 
 def python(code):

@@ -116,5 +116,5 @@ def test_html_rows_is_the_only_way_for_rows_into_a_page(fourfold, write):
 
 def test_bins_bound_the_memory_of_a_chart_too(plot):
     outcome, texts = plot("--score", "new", "--kind", "roc", "--bins")
-    assert "grid" in outcome.err
+    assert "rounded into 20 bins" in outcome.err
     assert any("AUC 1.000" in text for text in texts)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fourfold.base.arrays import ones
-from fourfold.tally.counting import count_codes
+from fourfold.tally.counting import Product, count_codes
 from fourfold.tally.sorting import count_scores
 from tests.helpers import close
 
@@ -15,13 +15,14 @@ VALUES = {
     "minus one": [-1, 1],
     "hundred": range(100),
     "thousands": range(3000),
+    "sparse": [-3, 7, 1_000_000],
     "scattered": [-(2**63), -5, 10**15, 2**63 - 1],
     "huge and close": [2**62, 2**62 + 1, 2**62 + 3],
 }
 
 
 @pytest.mark.parametrize("values", VALUES)
-@pytest.mark.parametrize("rows", [1, 500, 70_000])
+@pytest.mark.parametrize("rows", [1, 500, 140_000])
 @pytest.mark.parametrize("columns", [1, 2, 3])
 def test_counts_and_sums(values, rows, columns):
     rng = np.random.default_rng(rows)
@@ -33,6 +34,17 @@ def test_counts_and_sums(values, rows, columns):
             dict(zip(zip(*(key.tolist() for key in found), strict=True), n.tolist(), strict=True)) == expected
         )
         assert all(np.array_equal(total, n / 2) for total in sums.values())
+
+
+@pytest.mark.parametrize("classes", [2, 3, 1000])
+def test_each_weight_reaches_its_own_cell_across_threads(classes):
+    rng = np.random.default_rng(classes)
+    (actual, predicted), weight = rng.integers(classes, size=(2, 600_000)), rng.random(600_000)
+    expected = np.zeros((classes, classes))
+    np.add.at(expected, (actual, predicted), weight**2)
+    found, _, sums = count_codes([actual, predicted], ones(600_000), {"square": Product(weight, weight)})
+    assert np.allclose(sums["square"], expected[tuple(found)], rtol=1e-12, atol=0)
+    assert len(found[0]) == np.count_nonzero(expected)
 
 
 @pytest.mark.parametrize("late", [2, -1, 256, 2**40])

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from functools import cached_property
 from typing import Any, SupportsFloat
 
 from fourfold.inference.settings import Interval
@@ -25,9 +24,11 @@ class Estimate:
         self._source = interval
         self._undefined = undefined
 
-    @cached_property
+    @property
     def _interval(self) -> Interval:
-        return self._source() if callable(self._source) else self._source
+        if callable(self._source):
+            self._source = self._source()
+        return self._source
 
     @property
     def value(self) -> float:
@@ -57,8 +58,14 @@ class Estimate:
 
     def to_dict(self) -> dict[str, Any]:
         """As in the JSON report."""
-        ends = {"low": finite(self.low), "high": finite(self.high)}
-        return {"value": finite(self.value), **ends, "method": self.method, "reason": self.reason}
+        low, high, method, _ = self._interval
+        return {
+            "value": finite(self._value),
+            "low": finite(low),
+            "high": finite(high),
+            "method": method,
+            "reason": self.reason,
+        }
 
     def __float__(self) -> float:
         return self._value

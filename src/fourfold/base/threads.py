@@ -11,10 +11,11 @@ from fourfold.base.arrays import Array
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Blocks of this size stay in L2, so validating and counting cost one trip to memory.
-BLOCK_ROWS = 1 << 16
+# Blocks of this size stay in cache, so validating and counting cost one trip to memory.
+# In smaller ones, threads spend their time handing the GIL to each other.
+BLOCK_ROWS = 1 << 17
 # Below this, starting a thread costs more than it saves.
-ROWS_PER_THREAD = 1 << 19
+ROWS_PER_THREAD = 1 << 18
 # Counting is bound by memory, which a few cores saturate.
 MOST_THREADS = 8
 

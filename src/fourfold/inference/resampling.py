@@ -81,6 +81,8 @@ class Resamples:
 
 def resamples(models: Sequence[Model], seed: int, label: int | None = None) -> Resamples:
     """Draws of one model, or of two on the same cells. With `label`, of that class (1) against the rest."""
+    if label == 1 and all(_is_two_classes(model) and model.chosen.all() for model in models):
+        label = None
     known = _DRAWN.setdefault(models[-1], {})
     key = (seed, label, *map(ref, models[:-1]))
     if key not in known:
@@ -88,6 +90,10 @@ def resamples(models: Sequence[Model], seed: int, label: int | None = None) -> R
             models = [_one_against_the_rest(model, label) for model in models]
         known[key] = _draw(models, seed)
     return known[key]
+
+
+def _is_two_classes(model: Model) -> bool:
+    return isinstance(model, Decisions) and len(model.chosen) == 2
 
 
 def _one_against_the_rest(model: Model, label: int) -> Decisions:
@@ -139,8 +145,7 @@ def _tables(models: Sequence[Model], units: _Units, random: np.random.Generator)
     first, count = models[0], len(units.shape)
     size = max(len(units.of_cell), len(first.chosen), *(len(part.cell) for part in class_members(first)))
     batch = max(BUDGET // size, 1)
-    two_classes = len(first.chosen) == 2 and isinstance(first, Decisions)
-    draws = DRAWS_OF_TWO_CLASSES if two_classes else min(max(batch, FEWEST_DRAWS), MOST_DRAWS)
+    draws = DRAWS_OF_TWO_CLASSES if _is_two_classes(first) else min(max(batch, FEWEST_DRAWS), MOST_DRAWS)
 
     def under(factors: Floats) -> list[ClassTable]:
         weight = factors[:, units.of_cell] * units.scale

@@ -14,7 +14,10 @@ from fourfold.tally.layout import Layout
 
 def labels_in(values: Iterable[Value]) -> Iterator[str]:
     for value in values:
-        yield from () if value is None else (value,) if isinstance(value, str) else value
+        if isinstance(value, str):
+            yield value
+        elif value:
+            yield from value
 
 
 def rows_by_value(column: Coded, n: Ints) -> dict[Value, int]:
@@ -41,16 +44,21 @@ class Cleaner:
         self._reading, self._n = reading, n
         self.notes: list[Note] = []
         self._absent: frozenset[str] = frozenset()
-        self._codes: dict[str, str] = {}
+        spellings = {
+            spelt for column in (actual, *predictions.values()) for spelt in labels_in(column.values)
+        }
+        # Each spelling's label, or None if it means missing. Each step below narrows it further.
+        self._plain = {spelt: self._translated(spelt) for spelt in spellings}
         found = self._distinct(actual)
         known = {label for label in found if label.casefold() not in ABSENT_WORDS}
         folded = {label.casefold() for label in known}
         coded = bool(known) and all(is_number(label) or label in TRUTH_CODES for label in folded)
         if coded or (known and any(folded <= set(pair) for pair in PAIRS)):
             self._absent = ABSENT_WORDS - {label.casefold() for label in reading.labels or ()}
-        everything = found.union(*map(self._distinct, predictions.values()))
-        if coded:
-            self._codes = _truth_spellings(found, everything)
+            self._plain |= {x: None for x, y in self._plain.items() if y and y.casefold() in self._absent}
+        everything = found.union(filter(None, self._plain.values()))
+        if coded and (codes := _truth_spellings(found, everything)):
+            self._plain |= {x: codes[y] for x, y in self._plain.items() if y in codes}
         self._note_absent_words(everything)
         self._case = self._one_spelling_each(actual) if reading.ignore_case else {}
         self.actual = self._mapped(actual, self._as_actual)
@@ -65,34 +73,33 @@ class Cleaner:
             name: self._cleaned_prediction(column, layout.whose(name)) for name, column in predictions.items()
         }
 
-    def _plain(self, spelt: str) -> str | None:
+    def _translated(self, spelt: str) -> str | None:
         label = tidy(spelt)
-        if label is None or label in self._reading.na:
-            return None
-        label = self._reading.map.get(label, label)
-        return None if not label or label.casefold() in self._absent else self._codes.get(label, label)
+        return (
+            None
+            if label is None or label in self._reading.na
+            else self._reading.map.get(label, label) or None
+        )
 
     def _distinct(self, column: Coded) -> set[str]:
-        return set(filter(None, map(self._plain, set(labels_in(column.values)))))
+        return set(filter(None, map(self._plain.get, labels_in(column.values))))
 
     def _as_actual(self, spelt: str) -> str | None:
-        label = self._plain(spelt)
+        label = self._plain[spelt]
         return label and self._case.get(label.casefold(), label)
 
     def _as_predicted(self, spelt: str) -> str | None:
-        label = self._plain(spelt)
+        label = self._plain[spelt]
         if label is None or label in self._classes:
             return label
         alike = self._by_case.get(label.casefold(), [])
         return alike[0] if len(alike) == 1 else label.casefold() if self._reading.ignore_case else label
 
     def _mapped(self, column: Coded, clean: Callable[[str], str | None]) -> Coded:
-        cleaned = {spelt: clean(spelt) for spelt in set(labels_in(column.values))}
-
         def whole(value: Value) -> Value:
             if isinstance(value, tuple):
-                return tuple(sorted({label for member in value if (label := cleaned[member])}))
-            return None if value is None else cleaned[value]
+                return tuple(sorted(set(filter(None, map(clean, value)))))
+            return None if value is None else clean(value)
 
         return column.renamed([whole(value) for value in column.values])
 
@@ -100,7 +107,7 @@ class Cleaner:
         recased = {
             x: y
             for x in sorted(set(labels_in(column.values)))
-            if (y := self._as_predicted(x)) != self._plain(x)
+            if (y := self._as_predicted(x)) != self._plain[x]
         }
         if recased and not self._reading.ignore_case:
             affected = column.holds(
@@ -118,7 +125,7 @@ class Cleaner:
         """For each label with case ignored, its commonest spelling in the truth."""
         rows: dict[str, int] = defaultdict(int)
         for value, count in rows_by_value(actual, self._n).items():
-            for label in filter(None, map(self._plain, labels_in([value]))):
+            for label in filter(None, map(self._plain.get, labels_in([value]))):
                 rows[label] += count
         return {label.casefold(): label for label in sorted(rows, key=lambda label: (rows[label], label))}
 

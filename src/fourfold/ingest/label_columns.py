@@ -8,7 +8,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Ints
 from fourfold.base.errors import InputError
 from fourfold.base.text import quote
-from fourfold.base.threads import map_blocks
+from fourfold.base.threads import extremes, map_blocks
 from fourfold.ingest.containers import frame_columns, is_frame, library_of
 from fourfold.ingest.factorize import factorize
 from fourfold.ingest.spelling import is_collection, is_fraction, loosely, spell, tidy
@@ -91,6 +91,8 @@ def _from_numpy(values: Array, name: str) -> Key:
 
 def _from_matrix(values: Array, name: str) -> Array:
     if not isinstance(values, np.ma.MaskedArray) and values.dtype.kind in "biuf":
+        if values.itemsize == 1 and values.size and extremes(values.view(np.uint8))[1] <= 1:
+            return values.view(np.int8)
         flags = values == 1
         if np.count_nonzero(flags) == np.count_nonzero(values):
             return np.asarray(flags).view(np.int8)

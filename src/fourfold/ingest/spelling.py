@@ -49,6 +49,8 @@ def is_collection(value: object) -> bool:
 
 def tidy(text: str | None) -> str | None:
     """Trimmed and normalised, with whole numbers in their plainest form; None if nothing is left."""
+    if text is not None and text.isascii() and text.isalnum():
+        return text
     if text is None or not (text := unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()):
         return None
     if whole := _WHOLE.fullmatch(text):
@@ -62,7 +64,7 @@ def as_label(value: Any) -> str:
 
 
 def is_number(label: str) -> bool:
-    return _NUMBER.fullmatch(label) is not None
+    return (label.isdigit() and label.isascii()) or _NUMBER.fullmatch(label) is not None
 
 
 def is_whole(label: str) -> bool:
@@ -70,12 +72,14 @@ def is_whole(label: str) -> bool:
 
 
 def is_fraction(label: str) -> bool:
-    return is_number(label) and (not label.lstrip("+-").isdigit())
+    return not label.lstrip("+-").isdigit() and is_number(label)
 
 
 def pair_of(labels: Iterable[str]) -> tuple[str, str] | None:
     """The usual pair that the labels belong to, spelt as they are, if there is one."""
     labels = list(labels)
+    if len(labels) > 2:
+        return None
     spelt = {label.casefold(): label for label in labels}
     for pair in PAIRS:
         if labels and len(spelt) == len(labels) and spelt.keys() <= set(pair):
@@ -101,7 +105,9 @@ def loosely(label: str) -> str:
 def in_order(labels: Iterable[str]) -> list[str]:
     """Numbers by value, then text by character code, which is also scikit-learn's order."""
 
-    def place(label: str) -> tuple[bool, Decimal, str]:
+    def place(label: str) -> tuple[bool, Decimal | int, str]:
+        if len(label) < 40 and label.isdigit() and label.isascii():
+            return False, int(label), label
         numeric = is_number(label) and len(label) < 40 and "e" not in label.lower()
         return not numeric, Decimal(label.replace(",", ".").rstrip("%") if numeric else 0), label
 

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, is_ones, ones
+from fourfold.base.threads import BLOCK_ROWS, extremes, map_blocks
 from fourfold.tally.counting import Addends, count_codes, floats, number_groups
 from fourfold.tally.sorting import count_scores
 
@@ -33,13 +34,16 @@ class Coded:
 
     def recoded(self, positions: Sequence[int]) -> Ints:
         """Each entry's code after value `i` has moved to `positions[i]`."""
-        if all(old == new for old, new in enumerate(positions)):
+        if list(positions) == list(range(len(positions))):
             return self.codes
         return np.array(positions, np.min_scalar_type(-max(positions) - 2))[self.codes]
 
     def renamed(self, values: Sequence[Value]) -> "Coded":
         """The same column with new values, where equal ones become one."""
-        places = {value: place for place, value in enumerate(dict.fromkeys(values))}
+        distinct = dict.fromkeys(values)
+        if len(distinct) == len(values):
+            return Coded(self.codes, tuple(values))
+        places = {value: place for place, value in enumerate(distinct)}
         return Coded(self.recoded([places[value] for value in values]), tuple(places))
 
     def compacted(self) -> "Coded":
@@ -148,14 +152,23 @@ def _integer_columns(key: Key) -> list[Ints]:
     if key.ndim == 1:
         return [key]
     # 32 indicators to a word; the missing ones, if any, go into words of their own.
-    planes = [key > 0, key < 0] if key.min(initial=0) < 0 else [key.view(bool)]
-    width = -(-key.shape[1] // 32) * 32
-    words: list[Ints] = []
-    for plane in planes:
-        padded = np.zeros((len(key), width), bool)
-        padded[:, : key.shape[1]] = plane
-        words.extend(np.packbits(padded, axis=None, bitorder="little").view("<u4").reshape(len(key), -1).T)
-    return words
+    has_gaps = len(key) and extremes(key)[0] < 0
+    return [
+        words for plane in ([key > 0, key < 0] if has_gaps else [key.view(bool)]) for words in _packed(plane)
+    ]
+
+
+def _packed(plane: Flags) -> Ints:
+    rows, labels = plane.shape
+    words = np.empty((rows, -(-labels // 32)), "<u4")
+
+    def pack(block: slice) -> None:
+        padded = np.zeros((block.stop - block.start, 32 * words.shape[1]), bool)
+        padded[:, :labels] = plane[block]
+        words[block].view(np.uint8).ravel()[:] = np.packbits(padded, axis=None, bitorder="little")
+
+    map_blocks(pack, rows, max(BLOCK_ROWS // (4 * words.shape[1]), 1))
+    return words.T
 
 
 def _restored(

@@ -65,18 +65,26 @@ class Grid:
         return slots
 
     def keys(self, slots: Ints) -> list[Array]:
-        return [key + low for key, low in zip(np.unravel_index(slots, self.spans), self.lows, strict=True)]
+        keys = []
+        for span in self.spans[:0:-1]:
+            rest = slots // span
+            keys.append(slots - rest * span)
+            slots = rest
+        return [key + low for key, low in zip([slots, *keys[::-1]], self.lows, strict=True)]
 
 
 def count_codes(columns: Sequence[Ints], n: Ints, addends: Addends) -> Counted:
     """Add up `n` and each addend by the combination of `columns`, which must not be empty or uint64."""
-    if len(columns) == 2 and not addends and is_ones(n):
-        counted = _count_two_by_two(*columns) or _count_small_codes(*columns)
-        if counted is not None:
+    is_plain = is_ones(n) and not addends
+    if len(columns) == 2 and is_ones(n):
+        counted = _count_two_by_two(columns[0], columns[1], addends)
+        if counted := counted or (_count_small_codes(*columns) if is_plain else None):
             return counted
     grid = Grid.around(columns)
     if _fits_dense(grid.size, len(n)):
         return _count_dense(grid, columns, n, addends)
+    if is_plain and grid.size < 2**63:
+        return _count_sorted(grid, columns)
     groups, keys = number_groups(columns)
     size = len(keys[0])
     sums = {name: sum_by(groups, floats(values, slice(None)), size) for name, values in addends.items()}
@@ -87,30 +95,40 @@ def floats(values: Array | Product, rows: slice | Ints) -> Floats:
     return values[rows].astype(np.float64, copy=False)
 
 
+def _added(shares: Sequence[Sequence[Array]]) -> list[Array]:
+    """Each table, summed over the threads that filled one like it."""
+    return [sum(tables[1:], tables[0]) for tables in zip(*shares, strict=True)]
+
+
 def _fits_dense(slots: int, rows: int) -> bool:
     return slots <= min(MOST_DENSE_SLOTS, max(4096, 8 * rows))
 
 
-def _count_two_by_two(actual: Ints, predicted: Ints) -> Counted | None:
+def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Counted | None:
     """Count 0/1 labels in one pass, or give up at the first block that holds anything else."""
+    block_rows = BLOCK_ROWS * 8 // max(actual.itemsize, predicted.itemsize, 8 * bool(addends))
 
-    def count_share(share: slice) -> Array | None:
-        totals = np.zeros(3, np.int64)
-        for rows in blocks(share, BLOCK_ROWS * 8 // max(actual.itemsize, predicted.itemsize)):
+    def count_share(share: slice) -> tuple[Array, Floats] | None:
+        totals, sums = np.zeros(3, np.int64), np.zeros((len(addends), 4))
+        for rows in blocks(share, block_rows):
             left, right = actual[rows], predicted[rows]
             if (int(np.bitwise_or.reduce(left)) | int(np.bitwise_or.reduce(right))) >> 1:
                 return None
             left, right = left.astype(np.uint8, copy=False), right.astype(np.uint8, copy=False)
             totals += [np.count_nonzero(flags.view(bool)) for flags in (left, right, left & right)]
-        return totals
+            if addends:
+                slots = (left + left + right).astype(np.intp)
+                sums += [np.bincount(slots, floats(values, rows), 4) for values in addends.values()]
+        return totals, sums
 
     shares = map_shares(count_share, len(actual))
-    if any(share is None for share in shares):
+    if None in shares:
         return None
-    ones_left, ones_right, both = np.sum(np.array(shares), axis=0).tolist()
+    totals, sums = _added(list(filter(None, shares)))
+    ones_left, ones_right, both = totals.tolist()
     n = np.array([len(actual) - ones_left - ones_right + both, ones_right - both, ones_left - both, both])
     (used,) = n.nonzero()
-    return Counted([used >> 1, used & 1], n[used], {})
+    return Counted([used >> 1, used & 1], n[used], dict(zip(addends, sums[:, used], strict=True)))
 
 
 def _count_small_codes(actual: Ints, predicted: Ints) -> Counted | None:
@@ -141,10 +159,11 @@ def _count_small_codes(actual: Ints, predicted: Ints) -> Counted | None:
 
 def _count_dense(grid: Grid, columns: Sequence[Ints], n: Ints, addends: Addends) -> Counted:
     size = grid.size
+    # bincount makes a new table for every block, which pays only while the table is small.
+    is_small = size <= BLOCK_ROWS // 2
 
     def add(table: Array, slots: Ints, values: Array | None) -> None:
-        # bincount makes a new table for every block, which pays only while the table is small.
-        if size <= BLOCK_ROWS // 2 and (values is None or values.dtype.kind == "f"):
+        if is_small and (values is None or values.dtype.kind == "f"):
             table += np.bincount(slots, values, size)
         else:
             np.add.at(table, slots, 1 if values is None else values)
@@ -158,13 +177,21 @@ def _count_dense(grid: Grid, columns: Sequence[Ints], n: Ints, addends: Addends)
                 add(table, slots, floats(values, rows))
         return [counts, *sums]
 
-    counts, *sums = (
-        sum(tables[1:], tables[0]) for tables in zip(*map_shares(count_share, len(n)), strict=True)
-    )
+    # np.add.at holds the GIL, so threads would only take turns.
+    counts, *sums = _added(map_shares(count_share, len(n))) if is_small else count_share(slice(0, len(n)))
     (used,) = (counts > 0).nonzero()
     return Counted(
         grid.keys(used), counts[used], {name: t[used] for name, t in zip(addends, sums, strict=True)}
     )
+
+
+def _count_sorted(grid: Grid, columns: Sequence[Ints]) -> Counted:
+    """Rows that carry nothing but their keys need no argsort, only a sort of their slots."""
+    slots = np.empty(len(columns[0]), np.int64)
+    map_blocks(lambda rows: np.copyto(slots[rows], grid.slots(columns, rows)), len(slots))
+    slots.sort()
+    starts = run_starts(slots)
+    return Counted(grid.keys(slots[starts]), np.diff(starts, append=len(slots)), {})
 
 
 def number_groups(columns: Sequence[Ints]) -> tuple[Ints, list[Array]]:

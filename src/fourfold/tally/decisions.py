@@ -115,8 +115,8 @@ class Decisions:
     def table_under(self, weight: Array) -> ClassTable:
         size = len(self.chosen)
         right = self.actual == self.predicted
-        hits, misses = weight * right, weight * ~right
-        tp = sum_by(self.actual, hits, size)
+        misses = weight * ~right
+        tp = sum_by(self.actual[right], weight[..., right], size)
         fp, fn = sum_by(self.predicted, misses, size), sum_by(self.actual, misses, size)
         correct, incorrect = np.asarray(tp.sum(-1)), np.asarray(fn.sum(-1))
         counts = (
