@@ -194,3 +194,7 @@ def test_an_id_column_given_as_labels_is_refused(rows):
 def test_swapped_truth_and_scores_are_refused():
     with pytest.raises(ff.InputError, match="swapped"):
         of([0.2, 0.9], [0, 1])
+
+
+def test_padding_with_nul_is_trimmed_like_spaces():
+    assert ff.evaluate(actual=["cat\0\0", "dog"], predicted=["cat", "dog \0"]).accuracy.value == 1

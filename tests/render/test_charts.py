@@ -91,10 +91,10 @@ def test_heatmap_of_label_sets_has_a_row_for_each_label(ax):
 def test_bars_of_two_classes(ax):
     ff.evaluate(counts={"tp": 4, "fp": 3, "fn": 2, "tn": 5}).plot.bars(ax)
     assert dict(zip(ticks(ax.get_xticklabels()), ax.containers[0].datavalues, strict=True)) == {
-        "True negatives": 5,
-        "False positives": 3,
-        "False negatives": 2,
-        "True positives": 4,
+        "True\nnegatives": 5,
+        "False\npositives": 3,
+        "False\nnegatives": 2,
+        "True\npositives": 4,
     }
 
 

@@ -168,3 +168,12 @@ def test_notebooks_get_tables_without_scripts_or_markup_from_labels():
         assert HOSTILE in visible(fragment)
         assert not re.search("<b>|</?script", fragment)
     assert "actual $a$ 1 TN 1 FP" in visible(ev.confusion._repr_html_())
+
+
+def test_markers_in_different_units_share_no_axis_of_scores(few_stops):
+    def text(factor):
+        return visible(ff.compare(actual=Y, score={"a": SCORE, "b": factor * SCORE**2}).to_html())
+
+    assert "Distribution of scores" in text(1)
+    assert "Distribution of scores" not in text(500)
+    assert "ROC curve" in text(500)

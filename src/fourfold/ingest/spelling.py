@@ -51,7 +51,10 @@ def tidy(text: str | None) -> str | None:
     """Trimmed and normalised, with whole numbers in their plainest form; None if nothing is left."""
     if text is not None and text.isascii() and text.isalnum():
         return text
-    if text is None or not (text := unicodedata.normalize("NFC", text).replace("\u00a0", " ").strip()):
+    # Fixed-width exports pad with NUL.
+    if text is None or not (
+        text := unicodedata.normalize("NFC", text).replace("\u00a0", " ").rstrip("\0").strip()
+    ):
         return None
     if whole := _WHOLE.fullmatch(text):
         return whole[2] if whole[2] == "0" else (whole[1] or "") + whole[2]

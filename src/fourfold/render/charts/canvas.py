@@ -52,9 +52,13 @@ def inches(ax: Axes) -> tuple[float, float]:
     return ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
 
 
-def name_ticks(ax: Axes, axis: Literal["x", "y"], names: Sequence[str], **look: Any) -> None:
+def name_ticks(
+    ax: Axes, axis: Literal["x", "y"], names: Sequence[str], *, stacked: bool = False, **look: Any
+) -> None:
+    """`stacked` puts each word on a line of its own."""
     set_ticks = ax.set_xticks if axis == "x" else ax.set_yticks
-    set_ticks(range(len(names)), list(map(printable, names)), **as_written(), **look)
+    shown = [printable(name).replace(" ", "\n") if stacked else printable(name) for name in names]
+    set_ticks(range(len(names)), shown, **as_written(), **look)
     ax.tick_params(axis, length=0, pad=5)
 
 

@@ -218,7 +218,7 @@ def _bars(chart: BarChart, ax: Axes) -> None:
         major_formatter=canvas.with_commas(),
     )
     if chart.upright:
-        canvas.name_ticks(ax, "x", chart.rows)
+        canvas.name_ticks(ax, "x", chart.rows, stacked=True)
         ax.margins(y=0.08)
     else:
         canvas.name_ticks(ax, "y", chart.rows)

@@ -57,8 +57,11 @@ def sections(subject: Report | Choice | Contest, more: Sequence[Block], rows: in
 def _charts(subject: Report | Choice | Contest) -> list[LineChart]:
     catalogue = Catalogue(subject)
     makers: list[Callable[[], LineChart]] = [catalogue.roc, catalogue.pr]
-    makers += [lambda: thresholds.threshold(catalogue.models), catalogue.scores, catalogue.calibration]
-    makers += [catalogue.gain]
+    scores = [report.outcomes.scored for report in catalogue.models.values()]
+    # Markers in different units have no axis in common.
+    if len(scores) == 1 or not any(each and each.not_probabilities for each in scores):
+        makers += [lambda: thresholds.threshold(catalogue.models), catalogue.scores]
+    makers += [catalogue.calibration, catalogue.gain]
     charts = []
     for make in makers:
         # A chart that this input cannot give refuses, and the page goes without it.
@@ -86,7 +89,7 @@ def _of_choice(choice: Choice) -> list[Part]:
     verdict = Paragraph(choice_blocks.choice_verdict(choice), strong=True)
     title = f"On the holdout: {plural(holdout.rows, 'row')}" if holdout else "At the chosen threshold"
     tables = [
-        Section("What changes", choice_blocks.change_blocks(choice)),
+        Section("What changes", choice_blocks.change_blocks(choice), "narrow"),
         Section(title, [choice_blocks.side_by_side(choice)]),
     ]
     return [
