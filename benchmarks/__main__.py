@@ -2,13 +2,14 @@
 
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks import processes
+from benchmarks import huge_files, processes
 from benchmarks.in_memory import CASES
-from benchmarks.measuring import measure_call
+from benchmarks.measuring import in_turns, measure_call
 
 PEERS = ("scikit-learn", "rapidstats", "torchmetrics", "PyCM")
 HEADER = ("case", "rows", "ms", "MB", *PEERS, "fastest peer", "its MB", "limit")
@@ -64,15 +65,15 @@ def main(words):
     show([":---", *["---:"] * (len(HEADER) - 1)])
     for case in CASES:
         for rows in (rows for rows in case.sizes if wanted(f"{case.name} {size(rows)} rows")):
-            small, data = case.data(SMALL), case.data(rows)
-            ours = measure_call(case.ours, small, data)
-            peers = {
-                name: measure_call(peer, small, data)
-                for name, peer in case.peers.items()
-                if not is_too_slow(name, case, rows)
+            contenders = {
+                name: peer for name, peer in case.peers.items() if not is_too_slow(name, case, rows)
             }
+            contenders["ours"] = case.ours
             # On few rows, the limit is only the cost of a call.
-            limit = measure_call(case.limit, small, data) if case.limit and rows > SMALL else None
+            if case.limit and rows > SMALL:
+                contenders["limit"] = case.limit
+            peers = in_turns(partial(measure_call, case.data(SMALL), case.data(rows)), contenders)
+            ours, limit = peers.pop("ours"), peers.pop("limit", None)
             show_row(case.name, rows, ours, peers, limit, case.tolerance)
     for kind in filter(lambda kind: wanted(f"{kind} file"), ("csv", "parquet")):
         with tempfile.TemporaryDirectory() as folder:
@@ -86,6 +87,16 @@ def main(words):
                     f"{1000 * ours.seconds:.0f}",
                     f"`{other}`",
                     ratio(ours.seconds / theirs.seconds),
+                ]
+            )
+    if wanted("huge"):
+        print("\n| huge files | rows | s | MB | bare DuckDB, s | its MB |\n| :--- |" + " ---: |" * 5)
+        for name, rows, *runs in huge_files.measured():
+            show(
+                [
+                    name,
+                    size(rows),
+                    *(cell for run in runs for cell in (f"{run.seconds:.1f}", f"{run.megabytes:.0f}")),
                 ]
             )
 

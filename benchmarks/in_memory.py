@@ -7,6 +7,7 @@ import pandas as pd
 import pycm
 import torch
 from sklearn import metrics as sk
+from torchmetrics.classification import BinaryAUROC
 from torchmetrics.functional import classification as tm
 
 import fourfold as ff
@@ -104,6 +105,21 @@ def report_of(library):
 def both_areas(actual, score):
     ev = ff.evaluate(actual=actual, score=score)
     return ev.roc_auc.value, ev.average_precision.value
+
+
+def batches(*columns):
+    return ([column[start : start + 1000] for column in columns] for start in range(0, len(columns[0]), 1000))
+
+
+def auc_of_batches(actual, score):
+    return ff.evaluate(sum(ff.count(actual=a, score=s) for a, s in batches(actual, score))).roc_auc.value
+
+
+def torchmetrics_auc_of_batches(actual, score):
+    metric = BinaryAUROC()
+    for a, s in batches(actual, score):
+        metric.update(s, a)
+    return metric.compute()
 
 
 def f1_of_slices(actual, predicted, by):
@@ -230,6 +246,20 @@ CASES = [
             "torchmetrics": on_tensors(lambda a, s: tm.multiclass_auroc(s, a, 10)),
         },
         one_sort,
+    ),
+    Case(
+        "printed report on scores, all intervals",
+        SIZES,
+        data.scores,
+        on_arrays(lambda a, s: str(ff.evaluate(actual=a, score=s)) and None),
+        {},
+    ),
+    Case(
+        "AUC, batches of 1,000",
+        SIZES[1:],
+        data.scores,
+        on_arrays(auc_of_batches),
+        {"torchmetrics": on_tensors(torchmetrics_auc_of_batches)},
     ),
     Case(
         "intervals, confusion metrics",

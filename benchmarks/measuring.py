@@ -11,8 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-# Repeat until this much time has gone, and keep the best.
-SECONDS_EACH = 0.7
+# Contenders take turns, so that a slow spell of the machine meets them all. The best time counts.
+ROUNDS = 3
+SECONDS_A_ROUND = 0.3
+# A contender that has used this much time gets no further round.
+SECONDS_IN_ALL = 4
 
 
 class Measured(NamedTuple):
@@ -39,7 +42,7 @@ def _megabytes(field):
 
 def _best_of(call):
     times, started = [], time.perf_counter()
-    while not times or time.perf_counter() - started < SECONDS_EACH or (len(times) < 3 and times[0] < 2):
+    while not times or time.perf_counter() - started < SECONDS_A_ROUND:
         before = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - before)
@@ -60,7 +63,7 @@ def _in_child(contender, small, data, pipe):
     pipe.send(Measured(seconds, _megabytes("VmHWM") - before, answer))
 
 
-def measure_call(contender, small, data):
+def measure_call(small, data, contender):
     """Memory is the peak beyond the input."""
     context = multiprocessing.get_context("fork")
     reader, writer = context.Pipe(duplex=False)
@@ -72,12 +75,19 @@ def measure_call(contender, small, data):
     return measured
 
 
-def measure_process(command, repeats=3):
+def measure_process(command):
     """A whole process. It is started by a small one, since a child's peak starts from its parent's."""
     launcher = [sys.executable, "-S", str(Path(__file__).with_name("launch.py")), *map(str, command)]
-    runs = []
-    while len(runs) < repeats and sum(run.seconds for run in runs) < 8:
-        done = subprocess.run(launcher, capture_output=True, text=True, check=True)
-        seconds, megabytes = map(float, done.stderr.split()[-2:])
-        runs.append(Measured(seconds, megabytes, done.stdout))
-    return min(runs)
+    done = subprocess.run(launcher, capture_output=True, text=True, check=True)
+    seconds, megabytes = map(float, done.stderr.split()[-2:])
+    return Measured(seconds, megabytes, done.stdout)
+
+
+def in_turns(measure, contenders, rounds=ROUNDS):
+    """Each contender's best run, by name."""
+    runs = {name: [] for name in contenders}
+    for _ in range(rounds):
+        for name, contender in contenders.items():
+            if sum(run.seconds for run in runs[name]) < SECONDS_IN_ALL * rounds / ROUNDS:
+                runs[name].append(measure(contender))
+    return {name: min(each, key=lambda run: run.seconds) for name, each in runs.items()}

@@ -5,7 +5,7 @@ import json
 import sys
 from pathlib import Path
 
-from benchmarks.measuring import measure_process
+from benchmarks.measuring import in_turns, measure_process
 
 ROWS = 10_000_000
 COMMAND = Path(sys.executable).with_name("fourfold")
@@ -27,14 +27,13 @@ import polars as pl
 from benchmarks import data
 pl.DataFrame(dict(zip(["actual", "predicted"], data.labels({ROWS})))).write_{path.suffix[1:]}({str(path)!r})
 """
-    measure_process(python(code), repeats=1)
+    measure_process(python(code))
 
 
 def large_file(folder, kind):
     """Ours, the peers and the limit, with F1 as each one's answer."""
     path = folder / f"labels.{kind}"
     write_file(path)
-    ours = measure_process([COMMAND, "report", path, "--format", "json"])
     programs = {
         "scikit-learn": f"""
 import pandas as pd
@@ -48,9 +47,12 @@ rows = pl.read_{kind}({str(path)!r})
 print(rapidstats.metrics.confusion_matrix(rows["actual"], rows["predicted"]).fbeta)
 """,
     }
-    peers = {name: measure_process(python(code)) for name, code in programs.items()}
     query = f"SELECT actual, predicted, count(*) FROM '{path}' GROUP BY ALL"
-    limit = measure_process(python(f"import duckdb; duckdb.sql({query!r}).fetchall()"))
+    commands = {name: python(code) for name, code in programs.items()}
+    commands["ours"] = [COMMAND, "report", path, "--format", "json"]
+    commands["limit"] = python(f"import duckdb; duckdb.sql({query!r}).fetchall()")
+    peers = in_turns(measure_process, commands, rounds=9)
+    ours, limit = peers.pop("ours"), peers.pop("limit")
     ours = ours._replace(answer=json.loads(ours.answer)["metrics"]["f1"]["value"])
     return ours, {name: peer._replace(answer=float(peer.answer)) for name, peer in peers.items()}, limit
 
@@ -64,4 +66,5 @@ def start_up():
         "fourfold report examples/spam.csv": ([COMMAND, "report", SMALL_FILE], scikit_learn),
     }
     for name, (ours, other) in pairs.items():
-        yield name, measure_process(ours, 10), other, measure_process(python(other), 10)
+        best = in_turns(measure_process, {name: ours, other: python(other)}, rounds=12)
+        yield name, best[name], other, best[other]

@@ -184,3 +184,10 @@ def test_a_closed_pipe_is_not_a_failed_requirement(write):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+def test_an_error_names_its_file_once(fourfold, tmp_path):
+    pl.DataFrame({"y": [1, 0], "pred": [1, None]}).write_parquet(tmp_path / "data.parquet")
+    message = fourfold("report", tmp_path / "data.parquet").err
+    assert "data.parquet, row 2" in message
+    assert message.count("data.parquet") == 1

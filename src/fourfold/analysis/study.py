@@ -1,5 +1,6 @@
 """A tally once it is read: its models' outcomes, where they came from, and what the user asked of them."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -17,6 +18,8 @@ from fourfold.ingest.outcomes import Outcomes
 from fourfold.ingest.reading import Reading, as_list, as_share, check_choice, reading_options
 from fourfold.tally.layout import Layout
 from fourfold.tally.tally import Content
+
+_PLACE = re.compile(r", (line|row|record) \d")
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Study:
             )
         except InputError as error:
             message = str(error)
-            if name is None or ", line " in message or message.startswith(name):
+            if name is None or _PLACE.search(message) or message.startswith(name):
                 raise
             raise InputError(located(name, message[0].lower() + message[1:])) from None
         return cls(
