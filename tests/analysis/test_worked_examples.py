@@ -157,3 +157,9 @@ def test_mistyped_names_get_the_nearest_ones():
 def test_senseless_options_are_refused(options):
     with pytest.raises(ff.InputError, match=next(iter(options))):
         ff.evaluate(actual=[0, 1], predicted=[0, 1], **options)
+
+
+def test_the_frame_has_a_row_for_each_figure():
+    frame = ff.evaluate(counts={"tp": 4, "fp": 3, "fn": 2, "tn": 5}).to_frame()
+    recalls = frame.filter(metric="recall")
+    assert dict(recalls.select("class", "value").rows()) == close({None: 4 / 6, "0": 5 / 8, "1": 4 / 6})

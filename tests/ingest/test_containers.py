@@ -216,3 +216,8 @@ def test_a_label_that_is_only_predicted_is_a_false_positive():
         ff.evaluate(actual=[["a"], []], predicted=[["a", "z"], []], empty_rows="zero").samples_precision.value
         == 0.25
     )
+
+
+def test_a_matrix_without_columns_is_refused():
+    with pytest.raises(ff.InputError, match=r"shape \(3, 0\)"):
+        ff.evaluate(actual=np.zeros((3, 0)), predicted=np.zeros((3, 0)))

@@ -119,7 +119,7 @@ def test_only_tallies_and_the_start_of_a_sum_can_be_added():
             wrong()
 
 
-@pytest.mark.parametrize("sizes", [[16] * 1024, [1, 300] * 256, range(400, 0, -1)])
+@pytest.mark.parametrize("sizes", [[16] * 1024, [1, 300] * 256, range(400, 0, -1), [1] + [50] * 500])
 def test_many_batches_copy_each_cell_only_log_n_times(monkeypatch, sizes):
     copied, concatenate = [], tally_module.concatenate
     monkeypatch.setattr(
@@ -131,6 +131,7 @@ def test_many_batches_copy_each_cell_only_log_n_times(monkeypatch, sizes):
         ff.count(actual=a, score=s)
         for a, s in zip(np.split(actual, cuts), np.split(score, cuts), strict=True)
     )
+    assert len(tally_module.content_of(total).parts) <= tally_module.MOST_WAITING_PARTS
     assert ff.evaluate(total).roc_auc.value == close(ff.evaluate(actual=actual, score=score).roc_auc.value)
     assert len(actual) <= sum(copied) <= 2 * len(actual) * np.log2(len(sizes))
 
@@ -139,5 +140,5 @@ def test_too_many_distinct_scores_are_refused_naming_the_flag(monkeypatch):
     monkeypatch.setattr(tally_module, "MOST_SCORES", 1000)
     batches = [scored_rows(400, seed) for seed in range(6)]
     with pytest.raises(ff.InputError, match=r"more than 1,000 scores.*--bins"):
-        sum(ff.count(actual=a, score=s) for a, s in batches)
+        ff.evaluate(sum(ff.count(actual=a, score=s) for a, s in batches))
     assert ff.evaluate(sum(ff.count(actual=a, score=s, bins=16) for a, s in batches)).rows == 2400

@@ -64,3 +64,11 @@ def extremes(values: Array) -> Array:
         return np.array([values.min(), values.max()])
     found = np.array(map_blocks(lambda rows: (values[rows].min(), values[rows].max()), len(values)))
     return np.array([found[:, 0].min(), found[:, 1].max()])
+
+
+def transposed(matrix: Array) -> Array:
+    """Each column of a tall matrix in one piece. Block by block, its rows are read from memory only once."""
+    columns = np.empty(matrix.shape[::-1], matrix.dtype)
+    rows = max(BLOCK_ROWS // max(matrix.shape[1], 1), 64)
+    map_blocks(lambda block: np.copyto(columns[:, block], matrix[block].T), len(matrix), rows)
+    return columns

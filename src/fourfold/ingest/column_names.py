@@ -8,6 +8,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.text import quote, quotes
 from fourfold.ingest.spelling import as_label, find_label
 
+_REPEATED = re.compile(r"(.*) \(#\d+\)", re.DOTALL)
 _WORDS = "probabilit(?:y|ies)|proba?s?|conf(?:idence)?|pred(?:icted|iction)?|logits?|class|p"
 _AFFIXED = (
     re.compile(rf"\.?(?:y[_. ])?(?:(?:{_WORDS})(?:[_. :-]+|(?=\d)))+(.+)", re.IGNORECASE),
@@ -27,7 +28,7 @@ def squeezed(name: str) -> str:
 def matching(wanted: str, columns: Sequence[str]) -> list[str]:
     """The columns that a name can mean: itself, else those that differ in case or spaces, else a position."""
     # Readers tell repeated names apart as "name (#3)".
-    repeated = [column for column in columns if re.fullmatch(rf"{re.escape(wanted)} \(#\d+\)", column)]
+    repeated = [column for column in columns if (found := _REPEATED.fullmatch(column)) and found[1] == wanted]
     if wanted in columns:
         return [wanted, *repeated]
     if position := re.fullmatch(r"#(\d{1,9})", wanted.strip()):

@@ -64,7 +64,7 @@ def _indicators(key: Key, name: str) -> Array:
 def _from_numpy(values: Array, name: str) -> Key:
     if values.ndim == 2 and values.shape[1] == 1:
         values = values[:, 0]
-    if values.ndim == 2:
+    if values.ndim == 2 and values.shape[1]:
         return _from_matrix(values, name)
     if values.ndim != 1:
         raise InputError(

@@ -187,6 +187,10 @@ class Outcomes:
         own: Array = scored.values
         if scored.classes is not None:
             # An answer that is no class has no score of its own, so it gets the lowest.
-            is_answer = decisions.predicted[:, None] == scored.classes
-            own = np.max(own, axis=1, where=is_answer, initial=own.min())
+            columns = np.full(len(self.classes.labels), -1)
+            columns[scored.classes] = np.arange(len(scored.classes))
+            column = columns[decisions.predicted]
+            own = np.take_along_axis(own, column[:, None], 1)[:, 0]
+            if column.min() < 0:
+                own[column < 0] = scored.values.min()
         return Scores(decisions.right, own, self.mass, scored.not_probabilities)

@@ -11,6 +11,8 @@ from fourfold.base.threads import BLOCK_ROWS, extremes, map_blocks
 from fourfold.tally.counting import Addends, count_codes, floats, number_groups
 from fourfold.tally.sorting import count_scores
 
+# On so few entries, NumPy spends longer on its calls than Python does on the work.
+MOST_LABELS_IN_PYTHON = 128
 # A label as it was spelt, a set of them, or None where it is missing.
 Value: TypeAlias = str | tuple[str, ...] | None
 
@@ -140,8 +142,10 @@ def _owned(key: Key) -> Key:
 
 
 def labelled(integers: Ints) -> Coded:
-    if not len(integers):
-        return Coded(integers, ())
+    if len(integers) <= MOST_LABELS_IN_PYTHON:
+        entries = integers.tolist()
+        places = {value: place for place, value in enumerate(sorted(set(entries)))}
+        return Coded(np.array([places[value] for value in entries], np.uint8), tuple(map(str, places)))
     codes, (distinct,) = number_groups([integers])
     return Coded(codes, tuple(map(str, distinct.tolist())))
 

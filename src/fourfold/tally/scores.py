@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, is_ones, ones, run_starts, sum_by
-from fourfold.base.threads import map_blocks
+from fourfold.base.threads import map_blocks, transposed
 from fourfold.tally.decisions import Counts
 from fourfold.tally.mass import Mass
 from fourfold.tally.sorting import count_scores
@@ -207,7 +207,7 @@ class ClassScores:
     @cached_property
     def columns(self) -> list[Scores]:
         """Each class against the rest."""
-        truth, score = np.ascontiguousarray(self.truth.T), np.ascontiguousarray(self.score.T)
+        truth, score = transposed(self.truth), transposed(self.score)
         logits = [None] * len(score) if self.logit is None else self.logit.T
         return [
             Scores(positive, column, self.mass, self.not_probabilities, logit)

@@ -14,8 +14,8 @@ from fourfold.tally.layout import Layout, misfit, role_of
 
 # A report on this many exact scores takes several GB.
 MOST_SCORES = 50_000_000
-# A merge of small tables is all fixed cost, so a few wait to be merged together.
-MOST_WAITING_PARTS, MOST_WAITING_CELLS = 16, 1000
+# A merge of small tables is all fixed cost, so some wait to be merged together.
+MOST_WAITING_PARTS, MOST_WAITING_CELLS = 48, 10_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,14 +74,15 @@ def _united(layout: Layout, parts: Sequence[Cells]) -> Cells:
 
 def _levelled(layout: Layout, parts: list[Cells]) -> tuple[Cells, ...]:
     """Merge only parts of like size, so that a cell is copied log n times over n additions."""
-    if len(parts) <= MOST_WAITING_PARTS and sum(map(len, parts)) <= MOST_WAITING_CELLS:
+    smaller = sum(map(len, parts))
+    if len(parts) <= MOST_WAITING_PARTS and min(len(parts[0]), len(parts[-1])) <= MOST_WAITING_CELLS:
         return tuple(parts)
     parts = sorted(parts, key=len, reverse=True)
-    start, size = len(parts) - 1, len(parts[-1])
-    while start > 0 and len(parts[start - 1]) <= 2 * size:
-        start -= 1
-        size += len(parts[start])
-    return tuple(parts) if start == len(parts) - 1 else (*parts[:start], _united(layout, parts[start:]))
+    for start, part in enumerate(parts):
+        smaller -= len(part)
+        if len(part) <= 2 * smaller:
+            return (*parts[:start], _united(layout, parts[start:]))
+    return tuple(parts)
 
 
 def _kind(key: Key) -> str:
