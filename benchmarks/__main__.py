@@ -18,12 +18,6 @@ FLOAT32_TOLERANCE = 1e-4
 SMALL = 1_000
 
 
-def is_too_slow(peer, case, rows):
-    """Pairs that would take minutes each."""
-    is_heavy = any(word in case.name for word in ("strings", "categorical", "probabilities"))
-    return rows > 1_000_000 and (peer == "PyCM" or (is_heavy and peer == "scikit-learn"))
-
-
 def show(cells):
     print("| " + " | ".join(cells) + " |", flush=True)
 
@@ -65,10 +59,7 @@ def main(words):
     show([":---", *["---:"] * (len(HEADER) - 1)])
     for case in CASES:
         for rows in (rows for rows in case.sizes if wanted(f"{case.name} {size(rows)} rows")):
-            contenders = {
-                name: peer for name, peer in case.peers.items() if not is_too_slow(name, case, rows)
-            }
-            contenders["ours"] = case.ours
+            contenders = {**case.peers, "ours": case.ours}
             # On few rows, the limit is only the cost of a call.
             if case.limit and rows > SMALL:
                 contenders["limit"] = case.limit

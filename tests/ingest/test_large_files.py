@@ -158,3 +158,9 @@ def test_ctrl_c_during_the_bar_ends_with_130_and_leaves_nothing(tmp_path):
     assert b"Reading rows" in shown and b"Traceback" not in shown
     assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l"), "the cursor is shown again"
     assert not list(scratch.iterdir())
+
+
+def test_slicing_by_a_column_of_ids_is_refused_before_the_file_is_grouped(write):
+    rows = "id,actual,predicted\n" + "".join(f"{row},1,0\n" for row in range(21_000))
+    with pytest.raises(ff.InputError, match="at least 21,000 slices"):
+        ff.evaluate(write(rows), by="id")

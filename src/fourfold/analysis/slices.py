@@ -10,17 +10,15 @@ from fourfold.analysis.estimate import Estimate
 from fourfold.analysis.report import Report, estimates
 from fourfold.analysis.selection import of_each_slice
 from fourfold.base.arrays import Array, Flags, Floats, Ints, sum_by
-from fourfold.base.errors import InputError
-from fourfold.base.text import quotes
 from fourfold.inference.groups import group_estimates, group_p_values
 from fourfold.inference.multiplicity import holm
+from fourfold.ingest.label_checks import check_slice_count
 from fourfold.ingest.spelling import in_order
 from fourfold.measures.names import Measure
 from fourfold.tally.counting import number_groups
 from fourfold.tally.decisions import Counts, Decisions
 from fourfold.tally.sorting import rows_by_group
 
-MOST_SLICES = 20_000
 GAP_METRICS = ("recall", "fpr", "predicted_rate")
 
 
@@ -53,11 +51,7 @@ class Slices:
             for name, column in columns.items()
         ]
         groups, keys = number_groups(codes)
-        if len(keys[0]) > MOST_SLICES:
-            raise InputError(
-                f"--by {quotes(columns)} makes {len(keys[0]):,} slices; the limit is {MOST_SLICES:,}. "
-                "Choose a coarser column, or for dates add :week or :month."
-            )
+        check_slice_count(len(keys[0]), columns)
         rows = zip(*(key.tolist() for key in keys), strict=True)
         return groups, [
             {name: values[name][code] for name, code in zip(values, row, strict=True)} for row in rows

@@ -10,7 +10,7 @@ from fourfold.base.notes import Note
 from fourfold.ingest.files import FileTable
 from fourfold.ingest.files.sql import literal
 from fourfold.ingest.grouping import aliases, check_cells, from_columns, grouped, with_sums
-from fourfold.ingest.label_checks import MOST_CLASSES, check_class_count
+from fourfold.ingest.label_checks import MOST_CLASSES, check_key_count
 from fourfold.ingest.progress import run_watched
 from fourfold.ingest.source import SAMPLE_ROWS, Fetched, Plan, Wanted, holds_numbers
 from fourfold.ingest.spelling import spell
@@ -52,13 +52,13 @@ class Files:
     def _refuse_ids(self, plan: Plan) -> None:
         """Where the first labels hardly repeat, the next rows may settle it without grouping the file."""
         table = self._table
-        for key in plan.classes:
+        for key in plan.limited:
             column, *others = plan.columns[key]
             if others or table.is_list(column) or 2 * len(set(self.sample(column))) <= SAMPLE_ROWS:
                 continue
             first = f"SELECT {table.label_sql(column)} AS label FROM ({table.sql}) LIMIT {4 * MOST_CLASSES}"
             (labels,) = table.values(f"SELECT count(DISTINCT label) FROM ({first})")
-            check_class_count(labels, plan.layout.name_of(key), at_least=True)
+            check_key_count(plan.layout, key, labels, at_least=True)
 
     def read(self, plan: Plan) -> Fetched:
         with self._table.reading():

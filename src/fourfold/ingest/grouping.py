@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold.base.arrays import Ints, ones
 from fourfold.ingest.keys import build_keys
-from fourfold.ingest.label_checks import MOST_CLASSES, check_class_count
+from fourfold.ingest.label_checks import MOST_CLASSES, check_key_count
 from fourfold.ingest.number_columns import numbers
 from fourfold.ingest.source import Fault, Fetched, Plan
 from fourfold.tally.cells import Coded, Key, group, ungrouped
@@ -107,9 +107,9 @@ def grouped(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
 def check_cells(plan: Plan, cells: int, labels_in: Callable[[str], int]) -> None:
     """Refuse a result before it becomes Python objects. `labels_in` counts a column's distinct labels."""
     if cells > MOST_CLASSES:
-        for key in plan.classes:
+        for key in plan.limited:
             if len(names := aliases(plan)[key]) == 1:
-                check_class_count(labels_in(names[0]), plan.layout.name_of(key))
+                check_key_count(plan.layout, key, labels_in(names[0]))
     check_size(plan.layout, cells)
 
 

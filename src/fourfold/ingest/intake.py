@@ -11,7 +11,8 @@ from fourfold.ingest.counted import is_counted, merged, name_of, tallies_in
 from fourfold.ingest.given_counts import content_of_counts
 from fourfold.ingest.origin import FILE_OPTIONS, SINGLE_COLUMNS, Origin, Output, open_origin
 from fourfold.ingest.reading import Reading, as_list, flag, reading_options, without_defaults
-from fourfold.tally.layout import ACTUAL, Layout, role_of
+from fourfold.ingest.source import Plan
+from fourfold.tally.layout import ACTUAL, role_of
 from fourfold.tally.tally import Content
 
 __all__ = ["Taken", "is_counted", "take_in"]
@@ -45,7 +46,9 @@ def take_in(
         return Taken(content, None, name_of(tables[0]))
     origin = open_origin(tables, actual, outputs, options)
     layout = with_grid(origin.plan.layout, steps, reading)
-    origin = replace(origin, plan=replace(origin.plan, layout=layout, classes=_class_keys(layout, reading)))
+    origin = replace(
+        origin, plan=replace(origin.plan, layout=layout, limited=_limited_keys(origin.plan, reading))
+    )
     return Taken(origin.count(without_defaults(given)), origin, origin.source.name)
 
 
@@ -54,10 +57,10 @@ def _reread(content: Content, given: Mapping[str, Any], steps: int | None) -> Co
     return rebinned(replace(content, options=without_defaults({**content.options, **given})), steps)
 
 
-def _class_keys(layout: Layout, reading: Reading) -> tuple[str, ...]:
-    if reading.label_separator is not None:
-        return ()
-    return (ACTUAL, *([] if reading.labels else layout.keys_of("predicted")))
+def _limited_keys(plan: Plan, reading: Reading) -> tuple[str, ...]:
+    classes = [ACTUAL, *([] if reading.labels else plan.layout.keys_of("predicted"))]
+    slices = [key for key in plan.layout.keys_of("by") if key not in plan.periods]
+    return (*(classes if reading.label_separator is None else ()), *slices)
 
 
 def _check_counted(content: Content, named: Mapping[str, list[Any]]) -> None:

@@ -10,8 +10,10 @@ from fourfold.base.text import listing, plural, quote, quotes
 from fourfold.ingest.cleaning import labels_in, rows_by_value
 from fourfold.ingest.spelling import in_order, is_fraction, is_number, is_whole
 from fourfold.tally.cells import Coded
+from fourfold.tally.layout import Layout, role_of
 
 MOST_CLASSES = 100_000
+MOST_SLICES = 20_000
 # Fewer distinct values than this are never taken for ids.
 FEWEST_IDS = 200
 
@@ -22,6 +24,22 @@ def check_class_count(count: int, column: str, *, at_least: bool = False) -> Non
             f"Column {quote(column)} holds {'at least ' * at_least}{count:,} different labels; the limit is"
             f" {MOST_CLASSES:,}. If it holds ids, name another column; if scores, pass it with --score."
         )
+
+
+def check_slice_count(count: int, columns: Collection[str], *, at_least: bool = False) -> None:
+    if count > MOST_SLICES:
+        raise InputError(
+            f"--by {quotes(columns)} makes {'at least ' * at_least}{count:,} slices; the limit is"
+            f" {MOST_SLICES:,}. Choose a coarser column, or for dates add :week or :month."
+        )
+
+
+def check_key_count(layout: Layout, key: str, count: int, *, at_least: bool = False) -> None:
+    """Refuse a column of classes or of slices while its values are still inside an engine."""
+    if role_of(key) == "by":
+        check_slice_count(count, [layout.name_of(key)], at_least=at_least)
+    else:
+        check_class_count(count, layout.name_of(key), at_least=at_least)
 
 
 def check_comparable(actual: set[str], predicted: set[str], names: tuple[str, str]) -> None:

@@ -25,8 +25,8 @@ class Plan:
     layout: Layout
     periods: Mapping[str, str] = field(default_factory=dict)
     """For keys that hold dates, the period to slice by."""
-    classes: tuple[str, ...] = ()
-    """The keys whose every distinct label is a class, so that a column of ids can be refused early."""
+    limited: tuple[str, ...] = ()
+    """The keys whose every distinct label is a class or a slice, so that ids can be refused early."""
 
     @property
     def amounts(self) -> dict[str, str]:
