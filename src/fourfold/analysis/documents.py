@@ -82,8 +82,7 @@ def _four(counts: Counts | None, place: int | None) -> Document:
 
 
 def _counts(report: Report) -> Document:
-    assert report.sample.decisions is not None
-    four = _four(report.sample.decisions.table.counts, report.sample.positive)
+    four = _four(report.decisions.table.counts, report.sample.positive)
     return four | {"correct": report.confusion.correct, "incorrect": report.confusion.incorrect}
 
 

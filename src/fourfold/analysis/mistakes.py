@@ -41,7 +41,7 @@ def mistakes(report: Report, top: int | None, right_in: Report | None = None) ->
     if top is not None and top < 0:
         raise InputError(f"top must not be negative, but is {top}.")
     origin = report.study.rows_needed("Listing the mistakes")
-    report.confusion  # noqa: B018 - refuses scores that have no threshold
+    report.decisions  # noqa: B018 - refuses scores that have no threshold
     models, places = reread(report)
     rows = _cut_like(report, models)
     wrong = ~_decisions(rows).right

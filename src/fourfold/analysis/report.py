@@ -18,6 +18,7 @@ from fourfold.measures.binary import at_prevalence
 from fourfold.measures.names import Measure, is_of_one_class, parse_measure
 from fourfold.measures.registry import Basis
 from fourfold.measures.values import value_of, why_inapplicable, why_undefined
+from fourfold.tally.decisions import Decisions, LabelSets
 from fourfold.tally.sample import Sample
 
 
@@ -43,13 +44,18 @@ class Report:
     def at(self, threshold: float) -> "Report":
         return replace(self, outcomes=self.outcomes.at(threshold))
 
-    @cached_property
-    def confusion(self) -> Confusion:
+    @property
+    def decisions(self) -> Decisions | LabelSets:
+        """The predicted classes. Scores that have no threshold are refused."""
         if self.sample.decisions is None:
             raise InputError(
                 "The scores are not all between 0 and 1, so a confusion table needs --threshold."
             )
-        return Confusion(self.sample.decisions, self.outcomes.classes)
+        return self.sample.decisions
+
+    @cached_property
+    def confusion(self) -> Confusion:
+        return Confusion(self.decisions, self.outcomes.classes)
 
     @cached_property
     def restated(self) -> dict[str, Measure]:
@@ -108,8 +114,7 @@ class Report:
         measure, size = parse_measure(name), len(self.outcomes.classes.names)
         if measure.metric.basis is not Basis.COUNTS:
             return [self.estimate(replace(measure, label=label)) for label in range(size)]
-        assert self.sample.decisions is not None
-        values = measure.metric.compute(self.sample.decisions.table.counts.as_floats())[:size]
+        values = measure.metric.compute(self.decisions.table.counts.as_floats())[:size]
         return estimates(
             values.tolist(), class_intervals(measure.metric, self.sample, self.settings), measure
         )

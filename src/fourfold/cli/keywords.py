@@ -69,6 +69,12 @@ def _number_or_column(text: str) -> float | str:
         return text
 
 
+def cost_columns(keywords: dict[str, Any]) -> dict[str, Any]:
+    """The costs that name a column, and so are summed in the same pass as the scores."""
+    costs = {flag.keyword: keywords.get(flag.keyword) for flag in COSTS}
+    return {name: cost for name, cost in costs.items() if isinstance(cost, str)}
+
+
 def needed(files: list[str] | None) -> list[str]:
     if not files:
         raise InputError("Give a FILE, or - for standard input. --help shows examples.")

@@ -77,8 +77,7 @@ class Destination:
         if self.path or self.format not in ("text", "markdown"):
             tell_failures(result)
         if self.format == "csv":
-            for note in result.notes:
-                tell(f"! {note.message}")
+            tell_notes(result)
         if not result.passed:
             raise Exit(1)
 
@@ -104,6 +103,11 @@ def _harmless(cell: Any) -> Any:
 
 def tell(message: str) -> None:
     print(printable(message), file=sys.stderr)
+
+
+def tell_notes(result: Result[Any]) -> None:
+    for note in result.notes:
+        tell(f"! {note.message}")
 
 
 def tell_failures(result: Result[Any]) -> None:

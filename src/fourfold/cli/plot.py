@@ -12,10 +12,11 @@ from fourfold.base.errors import InputError
 from fourfold.base.text import listing, quote
 from fourfold.cli import flags
 from fourfold.cli.command import command
-from fourfold.cli.keywords import needed
-from fourfold.cli.output import check_outputs, tell, tell_failures
+from fourfold.cli.keywords import cost_columns, needed
+from fourfold.cli.output import check_outputs, tell, tell_failures, tell_notes
 from fourfold.cli.threshold import CHOICE
 from fourfold.ingest.reading import check_choice, flag
+from fourfold.ingest.score_reading import NOT_CLASS_SCORES
 from fourfold.render.charts.catalogue import KINDS, Catalogue
 from fourfold.render.charts.shapes import Chart
 
@@ -43,7 +44,6 @@ KINDS_THAT_TAKE = {
     "label": ("roc", "pr", "scores", "calibration", "gain", "decision"),
     "chart_bins": ("scores", "calibration"),
 }
-NOT_CLASS_SCORES = "cannot be matched to the classes"
 
 
 @command(*OWN, *CHOOSING, *flags.DATA, *flags.UNCERTAINTY, examples=EXAMPLES)
@@ -64,8 +64,7 @@ def plot(
     result = _result(needed(files), options.pop("compare", False) or kind == "differences", options)
     keywords = {name.removeprefix("chart_"): value for name, value in details.items()}
     _save(getattr(Catalogue(subject_of(result)), kind)(**keywords), output)
-    for note in result.notes:
-        tell(f"! {note.message}")
+    tell_notes(result)
     tell_failures(result)
     if not result.passed:
         raise Exit(1)
@@ -75,9 +74,8 @@ def _result(files: list[str], several: bool, options: dict[str, Any]) -> Result[
     how = {each.keyword: options.pop(each.keyword) for each in CHOOSING if each.keyword in options}
     one_label_a_row = len(options.get("actual", ())) <= 1
     if not several and not (one_label_a_row and len(options.get("predicted", ())) > 1):
-        columns = {f.keyword: how[f.keyword] for f in flags.COSTS if isinstance(how.get(f.keyword), str)}
         try:
-            evaluation = api.evaluate(files, **options, **columns)
+            evaluation = api.evaluate(files, **options, **cost_columns(how))
         except InputError as error:
             # Scores that are not those of the classes can only be those of several models.
             if NOT_CLASS_SCORES not in str(error):

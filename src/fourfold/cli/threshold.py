@@ -5,7 +5,7 @@ from typing import Any
 from fourfold.analysis.api import evaluate
 from fourfold.cli import flags
 from fourfold.cli.command import command
-from fourfold.cli.keywords import needed
+from fourfold.cli.keywords import cost_columns, needed
 from fourfold.cli.output import Destination, write_table
 
 EXAMPLES = """
@@ -31,9 +31,7 @@ def threshold(files: list[str] | None = None, **options: Any) -> None:
     destination = Destination.taken_from(options, [*(files or []), options.get("holdout")])
     errors = options.pop("errors", None)
     how = {flag.keyword: options.pop(flag.keyword, None) for flag in (*CHOICE, *flags.COSTS)}
-    # Columns of costs are summed in the same pass as the scores.
-    columns = {flag.keyword: how[flag.keyword] for flag in flags.COSTS if isinstance(how[flag.keyword], str)}
-    choice = evaluate(needed(files), **options, **columns).choose_threshold(**how)
+    choice = evaluate(needed(files), **options, **cost_columns(how)).choose_threshold(**how)
     if errors:
         write_table((choice.holdout or choice.evaluation).errors(), errors)
     destination.deliver(choice)

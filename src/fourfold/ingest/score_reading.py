@@ -18,6 +18,7 @@ from fourfold.ingest.reading import Reading
 from fourfold.ingest.spelling import find_label, in_order, pair_of
 
 OUT_OF_RANGE = "the scores are not all between 0 and 1"
+NOT_CLASS_SCORES = "cannot be matched to the classes"
 
 
 def on_scale(values: Floats, reading: Reading, *, one_class_a_row: bool) -> Scored:
@@ -113,6 +114,6 @@ def classes_of_columns(
         f"The score columns {quotes(names)}" if len(names) > 1 else f"The {plural(width, 'score column')}"
     )
     raise InputError(
-        f"{columns} cannot be matched to the classes {quotes(in_order(actual))}. "
+        f"{columns} {NOT_CLASS_SCORES} {quotes(in_order(actual))}. "
         "Give the class of every column, in order, with --labels."
     )

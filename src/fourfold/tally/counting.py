@@ -104,6 +104,11 @@ def _fits_dense(slots: int, rows: int) -> bool:
     return slots <= min(MOST_DENSE_SLOTS, max(4096, 8 * rows))
 
 
+def _fit_bits(left: Ints, right: Ints, bits: int) -> bool:
+    """Whether all codes lie from 0 to under 2**bits. A negative one sets the highest bits."""
+    return not (int(np.bitwise_or.reduce(left)) | int(np.bitwise_or.reduce(right))) >> bits
+
+
 def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Counted | None:
     """Count 0/1 labels in one pass, or give up at the first block that holds anything else."""
     block_rows = BLOCK_ROWS * 8 // max(actual.itemsize, predicted.itemsize, 8 * bool(addends))
@@ -112,7 +117,7 @@ def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Counte
         totals, sums = np.zeros(3, np.int64), np.zeros((len(addends), 4))
         for rows in blocks(share, block_rows):
             left, right = actual[rows], predicted[rows]
-            if (int(np.bitwise_or.reduce(left)) | int(np.bitwise_or.reduce(right))) >> 1:
+            if not _fit_bits(left, right, 1):
                 return None
             left, right = left.astype(np.uint8, copy=False), right.astype(np.uint8, copy=False)
             totals += [np.count_nonzero(flags.view(bool)) for flags in (left, right, left & right)]
@@ -139,7 +144,7 @@ def _count_small_codes(actual: Ints, predicted: Ints) -> Counted | None:
         table = np.zeros(size, np.int64)
         for rows in blocks(share):
             left, right = actual[rows], predicted[rows]
-            if (int(np.bitwise_or.reduce(left)) | int(np.bitwise_or.reduce(right))) >> SMALL_CODE_BITS:
+            if not _fit_bits(left, right, SMALL_CODE_BITS):
                 return None
             slots = np.left_shift(left, SMALL_CODE_BITS, dtype=np.intp)
             slots |= right

@@ -74,10 +74,10 @@ def _united(layout: Layout, parts: Sequence[Cells]) -> Cells:
 
 def _levelled(layout: Layout, parts: list[Cells]) -> tuple[Cells, ...]:
     """Merge only parts of like size, so that a cell is copied log n times over n additions."""
-    smaller = sum(map(len, parts))
     if len(parts) <= MOST_WAITING_PARTS and min(len(parts[0]), len(parts[-1])) <= MOST_WAITING_CELLS:
         return tuple(parts)
     parts = sorted(parts, key=len, reverse=True)
+    smaller = sum(map(len, parts))
     for start, part in enumerate(parts):
         smaller -= len(part)
         if len(part) <= 2 * smaller:

@@ -11,10 +11,11 @@ from fourfold.base.notes import Note
 from fourfold.ingest.files.dialect import Reading, line_breaks, read_start
 from fourfold.ingest.files.engine import Workspace
 from fourfold.ingest.files.layout import HEADER_ROWS, Body, filled, skipped_rows_note
-from fourfold.ingest.files.options import MOST_LINE_BYTES, SAMPLE_ROWS, IsKnown, ReadOptions
+from fourfold.ingest.files.options import MOST_LINE_BYTES, IsKnown, ReadOptions
 from fourfold.ingest.files.part import Part, Row, copied_part, csv_scan
 from fourfold.ingest.files.sources import Source, text_lines
 from fourfold.ingest.files.survey import survey
+from fourfold.ingest.source import SAMPLE_ROWS
 
 # Python reads no more than about this many cells or characters to learn what a file is like.
 HEAD_CELLS = 200_000

@@ -10,8 +10,8 @@ import duckdb
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote, quotes
-from fourfold.ingest.files.options import SAMPLE_ROWS
 from fourfold.ingest.files.table import Column, FileTable
+from fourfold.ingest.source import SAMPLE_ROWS
 
 EXAMPLES = 3
 _join_numbers = count()

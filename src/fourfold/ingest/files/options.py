@@ -7,7 +7,6 @@ from typing import TypeAlias
 # Says whether a cell's text is a column name that the user asked for, or a usual one.
 IsKnown: TypeAlias = Callable[[str], bool]
 
-SAMPLE_ROWS = 1_000
 MOST_LINE_BYTES = 2_000_000
 MOST_COLUMNS = 50_000
 MOST_JSON_DEPTH = 64

@@ -9,9 +9,10 @@ from typing import TypeAlias
 
 from fourfold.base.notes import Note
 from fourfold.ingest.files.engine import Workspace
-from fourfold.ingest.files.options import MOST_LINE_BYTES, SAMPLE_ROWS
+from fourfold.ingest.files.options import MOST_LINE_BYTES
 from fourfold.ingest.files.sources import Source
 from fourfold.ingest.files.sql import literal
+from fourfold.ingest.source import SAMPLE_ROWS
 
 # A row's line in the file (or row in the sheet), and its cells.
 Row: TypeAlias = tuple[int, list[str]]

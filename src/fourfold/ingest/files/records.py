@@ -11,10 +11,11 @@ from fourfold.base.errors import InputError
 from fourfold.base.text import quotes
 from fourfold.ingest.files.engine import Workspace
 from fourfold.ingest.files.json_values import json_values, too_deep
-from fourfold.ingest.files.options import MOST_JSON_DEPTH, SAMPLE_ROWS, IsKnown
+from fourfold.ingest.files.options import MOST_JSON_DEPTH, IsKnown
 from fourfold.ingest.files.part import Field, Part, Scan
 from fourfold.ingest.files.sources import Source
 from fourfold.ingest.files.sql import identifier, literal
+from fourfold.ingest.source import SAMPLE_ROWS
 
 Keys = tuple[str, ...]
 # Keys are taken from the first records, up to about this many fields.

@@ -10,11 +10,12 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import quotes
 from fourfold.ingest.files.engine import Workspace
-from fourfold.ingest.files.options import MOST_COLUMNS, MOST_JSON_RECORD_BYTES, SAMPLE_ROWS
+from fourfold.ingest.files.options import MOST_COLUMNS, MOST_JSON_RECORD_BYTES
 from fourfold.ingest.files.part import Field, Part
 from fourfold.ingest.files.sources import too_long
 from fourfold.ingest.files.sql import literal, literals, path_list
 from fourfold.ingest.files.table import Column, FileTable, name_key
+from fourfold.ingest.source import SAMPLE_ROWS
 
 _table_numbers = count()
 

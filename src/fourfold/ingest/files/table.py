@@ -16,8 +16,8 @@ from fourfold.base.notes import Note
 from fourfold.base.text import listing, printable, quote, quotes
 from fourfold.ingest.files import cells
 from fourfold.ingest.files.engine import Workspace, reason
-from fourfold.ingest.files.options import SAMPLE_ROWS
 from fourfold.ingest.files.sql import literal, literals
+from fourfold.ingest.source import SAMPLE_ROWS
 
 NUMERIC = re.compile(r"U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE|BOOLEAN|DECIMAL.*")
 BAD_CELL = re.compile(r"fourfold bad (number|list) in (\w+)")

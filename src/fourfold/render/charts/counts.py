@@ -12,19 +12,13 @@ from fourfold.render.charts.series import Models, first_of, joined
 from fourfold.render.charts.shapes import BarChart, Grid
 from fourfold.render.figures import figure, short
 from fourfold.render.matrix_blocks import SHARE_OF
-from fourfold.tally.decisions import Counts, Decisions, LabelSets
+from fourfold.tally.decisions import Counts, LabelSets
 
 OUTCOMES = {"TN": "True negatives", "FP": "False positives", "FN": "False negatives", "TP": "True positives"}
 MOST_CLASSES_IN_A_GRID = 100
 MOST_CLASSES_IN_BARS = 25
 # With more classes than this, the true negatives dwarf every other bar.
 MOST_CLASSES_WITH_NEGATIVES = 6
-
-
-def _decisions(report: Report) -> Decisions | LabelSets:
-    report.confusion  # noqa: B018 - refuses scores that have no threshold
-    assert report.sample.decisions is not None
-    return report.sample.decisions
 
 
 def _most_mistaken(counts: Counts, size: int, most: int) -> tuple[Ints, str]:
@@ -50,7 +44,7 @@ def grid(report: Report, over: Normalize | None = None, most: int = MOST_CLASSES
     """Shares are of whole rows and columns, also where only some classes are shown."""
     if over is not None:
         check_choice("normalize", over, NORMALIZATIONS)
-    decisions, classes = _decisions(report), report.outcomes.classes
+    decisions, classes = report.decisions, report.outcomes.classes
     counts, size = decisions.table.counts, len(classes.names)
     rows, remark = _most_mistaken(counts, size, most)
     names = [short(classes.labels[k]) for k in rows]
@@ -92,14 +86,14 @@ def bars(models: Models) -> BarChart:
     classes = first.outcomes.classes
     if classes.positive is not None:
         groups = {
-            short(name): _four(_decisions(report).table.counts[classes.positive])
+            short(name): _four(report.decisions.table.counts[classes.positive])
             for name, report in models.items()
         }
         title = f"Outcomes, with {short(classes.names[classes.positive])} as the positive class"
         return BarChart(title, _unit(first), list(OUTCOMES.values()), groups, upright=True)
     if len(models) > 1:
         raise InputError("Bars of several models are about one class. Name it with --positive.")
-    counts, size = _decisions(first).table.counts, len(classes.names)
+    counts, size = first.decisions.table.counts, len(classes.names)
     shown, remark = _most_mistaken(counts, size, MOST_CLASSES_IN_BARS)
     groups = dict(reversed(list(zip(OUTCOMES.values(), _four(counts[shown]).T, strict=True))))
     if size > MOST_CLASSES_WITH_NEGATIVES:
