@@ -191,3 +191,11 @@ def test_an_error_names_its_file_once(fourfold, tmp_path):
     message = fourfold("report", tmp_path / "data.parquet").err
     assert "data.parquet, row 2" in message
     assert message.count("data.parquet") == 1
+
+
+@pytest.mark.parametrize("flag", ["--output", "--errors"])
+def test_the_file_of_labels_is_never_overwritten(fourfold, write, flag):
+    labels = write("0\n1\n", "classes.csv")
+    done = fourfold("report", write(SPAM), "--labels-from", labels, flag, labels)
+    assert (done.status, labels.read_text()) == (2, "0\n1\n")
+    assert "already an input" in done.err

@@ -7,6 +7,7 @@ from typing import Any
 from fourfold.base.errors import InputError
 from fourfold.base.text import quote
 from fourfold.cli.flags import COSTS
+from fourfold.cli.output import check_outputs
 from fourfold.tally.grid import DEFAULT_STEPS
 
 
@@ -25,6 +26,8 @@ def as_keywords(given: dict[str, Any]) -> dict[str, Any]:
     if "labels" in keywords:
         keywords["labels"] = comma_separated(keywords["labels"])
     if "labels_from" in keywords:
+        # The commands check their other inputs, but see only the labels and not this file.
+        check_outputs([keywords.get("output"), keywords.get("errors")], [keywords["labels_from"]])
         keywords["labels"] = [*keywords.get("labels", ()), *_lines_of(keywords.pop("labels_from"))]
     for name in keywords.keys() & {flag.keyword for flag in COSTS}:
         keywords[name] = _number_or_column(keywords[name])
