@@ -70,7 +70,10 @@ class Options:
         "What a row without labels scores in samples averages.",
     )
     threshold = Option(
-        MEANING, kinds.NUMBER, "A row is positive when score >= this. Probabilities are cut at 0.5 otherwise."
+        MEANING,
+        kinds.THRESHOLDS,
+        "A row is positive when score >= this. Probabilities are cut at 0.5 otherwise. Models that are"
+        " compared may have one each.",
     )
     score_of = Option(
         MEANING,
@@ -127,7 +130,8 @@ class Options:
                 f"A higher logit is more positive. Give {Options.logits} or {Options.lower_is_positive}, not"
                 " both."
             )
-        if self.logits and not 0 <= (self.threshold or 0) <= 1:
+        cuts = kinds.as_list(self.threshold.values() if isinstance(self.threshold, dict) else self.threshold)
+        if self.logits and not all(0 <= (cut or 0) <= 1 for cut in cuts):
             raise InputError(
                 f"With {Options.logits} the threshold is a probability. Give a {Options.threshold} between 0"
                 " and 1."

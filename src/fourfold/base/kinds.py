@@ -12,6 +12,7 @@ from fourfold.base.spelling import as_label
 from fourfold.base.text import listing, quote, quotes
 
 Parsed = TypeVar("Parsed", covariant=True)
+Thresholds = float | list[float | None] | dict[str, float | None] | None
 
 DEFAULT_STEPS, MOST_STEPS = 1024, 1 << 20
 
@@ -51,6 +52,19 @@ def as_number(value: Any) -> float:
     if math.isnan(number):
         raise Unfit("must be a number, not NaN.")
     return number
+
+
+def _thresholds(given: Any) -> Thresholds:
+    """One number for all models, or one for each: in their order, or by name."""
+
+    def number(value: Any) -> float | None:
+        return None if value is None else as_number(value)
+
+    # A pandas Series that is indexed by name must not be read in its order.
+    if isinstance(given, Mapping) or any(isinstance(name, str) for name in getattr(given, "keys", tuple)()):
+        return {str(name): number(value) for name, value in given.items()} or None
+    values = [*map(number, as_list(given) if getattr(given, "ndim", 1) else [given])]
+    return values[0] if len(values) == 1 else values
 
 
 def as_share(value: Any) -> float:
@@ -132,6 +146,9 @@ IGNORED: Kind[list[str] | None] = Kind(
 )
 RENAMING: Kind[Mapping[str, str]] = Kind(Mapping[Any, Any] | None, _renaming, {}, "FROM=TO", repeats=True)
 NUMBER: Kind[float | None] = Kind(float | None, as_number, None, "NUMBER")
+THRESHOLDS: Kind[Thresholds] = Kind(
+    float | Iterable[float | None] | Mapping[str, float | None] | None, _thresholds, None, "NUMBER"
+)
 SHARE: Kind[float | None] = Kind(float | None, as_share, None, "SHARE")
 WHOLE: Kind[int] = Kind(int, as_whole, 0, "NUMBER")
 STEPS: Kind[int | None] = Kind(bool | int | None, _steps, None, "[STEPS]")

@@ -8,7 +8,7 @@ import click
 from fourfold.base.errors import InputError
 from fourfold.base.kinds import COLUMN, STEPS, WHOLE, as_list
 from fourfold.base.option import Option, Stage
-from fourfold.cli.flags import WRITTEN, as_keywords, expanded
+from fourfold.cli.flags import WRITTEN, as_keywords, expanded, the_last
 from fourfold.cli.targets import check_outputs
 
 FILES = "A FILE is a data file, a folder of parts, a saved tally, or - for standard input."
@@ -41,6 +41,9 @@ class Command(click.Command):
         )
 
     def _run(self, files: str | Sequence[str], **typed: Any) -> None:
+        for flag in self.flags:
+            if flag.kind.metavar and not flag.kind.repeats:
+                typed[flag.name] = the_last(flag, typed[flag.name])
         paths = expanded(as_list(files))
         if self._one_file and len(paths) > 1:
             raise InputError(
@@ -77,7 +80,7 @@ def _option(flag: Option[Any]) -> click.Option:
     names = [flag.name, *_spellings(flag)]
     if flag.kind.metavar is None:
         return click.Option(names, is_flag=True)
-    return click.Option(names, type=int if flag.kind in (WHOLE, STEPS) else str, multiple=flag.kind.repeats)
+    return click.Option(names, type=int if flag.kind in (WHOLE, STEPS) else str, multiple=True)
 
 
 def command(

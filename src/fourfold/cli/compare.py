@@ -22,7 +22,13 @@ BROKEN = replace(flags.ERRORS, help="Write the rows here that the second model b
 
 
 @command(
-    *flags.DATA, *flags.RESULT, *options_of(Stage.COMPARISON), *flags.DESTINATION, BROKEN, examples=EXAMPLES
+    *flags.DATA,
+    flags.THRESHOLDS,
+    *flags.RESULT,
+    *options_of(Stage.COMPARISON),
+    *flags.DESTINATION,
+    BROKEN,
+    examples=EXAMPLES,
 )
 def compare(files: list[str], **options: Any) -> None:
     """Is the new one really better? Paired tests of models on the same rows."""

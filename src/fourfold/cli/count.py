@@ -1,6 +1,7 @@
 """`fourfold count`."""
 
 import os
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +12,7 @@ from fourfold.base.files import as_path
 from fourfold.base.text import plural, quote
 from fourfold.cli import flags
 from fourfold.cli.command import command
-from fourfold.cli.flags import needed
+from fourfold.cli.flags import for_one_model, needed
 from fourfold.cli.output import tell
 from fourfold.options import Options
 
@@ -25,7 +26,7 @@ fourfold count days/ --output month.tally
 SAVED = replace(flags.OUTPUT, help="Save the tally here.")
 
 
-@command(SAVED, Options.compare, *flags.COSTS, *flags.DATA, examples=EXAMPLES)
+@command(SAVED, Options.compare, *flags.COSTS, *flags.DATA, flags.THRESHOLDS, examples=EXAMPLES)
 def count(files: list[str], output: str | None = None, **options: Any) -> None:
     """Reduce rows to a tally, or merge tallies. The other commands read tallies as they do files."""
     files = needed(files)
@@ -42,6 +43,7 @@ def count(files: list[str], output: str | None = None, **options: Any) -> None:
     for cost in flags.COSTS:
         if isinstance(options.get(cost.name), float):
             raise InputError(f"{cost} takes a column here. Give a fixed cost later, to `fourfold threshold`.")
-    tally = ff.count(files, **options)
+    with nullcontext(options) if "compare" in options else for_one_model(options) as given:
+        tally = ff.count(files, **given)
     tally.save(output)
     tell(f"Counted {plural(tally.rows, 'row')} into {output}.")

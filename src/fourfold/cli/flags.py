@@ -3,7 +3,9 @@
 import csv
 import glob
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from fourfold.base import kinds
@@ -11,7 +13,8 @@ from fourfold.base.errors import InputError
 from fourfold.base.files import as_path
 from fourfold.base.kinds import Kind
 from fourfold.base.option import Option, Stage
-from fourfold.base.text import quote
+from fourfold.base.text import quote, quotes
+from fourfold.cli.output import tell
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.sources.paths import check_outside_tables, natural_order
 
@@ -31,6 +34,11 @@ HTML_ROWS = flag("html_rows", kinds.WHOLE, "Put this many of the wrongly predict
 ERRORS = flag("errors", WRITTEN, "Write the wrongly predicted rows here, most confident first.")
 EXPLAIN = flag("explain", kinds.OFF, "Say what each metric means, with your counts in its formula.")
 LABELS_FROM = flag("labels_from", FILE, "The classes, from a file with one a line.", Stage.MEANING)
+THRESHOLDS = replace(
+    Options.threshold,
+    kind=replace(kinds.THRESHOLDS, metavar="[MODEL=]NUMBER", repeats=True),
+    help="A row is positive when score >= this, or else 0.5. To compare, one for all models or one for each.",
+)
 
 COSTS = (Options.cost_fp, Options.cost_fn)
 DATA = (
@@ -42,6 +50,27 @@ DATA = (
 RESULT = options_of(Stage.RESULT)
 CHOICE = (*options_of(Stage.THRESHOLD), *COSTS)
 DESTINATION = (FORMAT, OUTPUT, HTML_ROWS, ERRORS)
+
+
+def the_last(option: Option[Any], typed: Sequence[Any]) -> Any:
+    """Of a flag that takes one value the last counts, so that a script can override what it set before."""
+    if len(typed) > 1:
+        tell(
+            f"! {option.flag} takes one value here, but was given {len(typed)} times. The last one,"
+            f" {quote(typed[-1])}, is used."
+        )
+    return typed[-1] if typed else None
+
+
+@contextmanager
+def for_one_model(given: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """The keywords with only the last threshold. The warning waits until one model is what was read."""
+    typed = given.get(THRESHOLDS.name)
+    if not isinstance(typed, list):
+        yield given
+        return
+    yield given | {THRESHOLDS.name: typed[-1]}
+    the_last(THRESHOLDS, typed)
 
 
 def as_keywords(flags: Iterable[Option[Any]], typed: Mapping[str, Any]) -> dict[str, Any]:
@@ -61,6 +90,8 @@ def _from_text(option: Option[Any], typed: Any) -> Any:
         return False
     if option.kind is kinds.RENAMING:
         return dict(_pair(option, text) for text in typed)
+    if option is THRESHOLDS and any("=" in text for text in typed):
+        return _by_model(typed)
     if option.kind is kinds.CLASSES:
         return comma_separated(typed)
     if option.kind is kinds.COST:
@@ -113,6 +144,16 @@ def _pair(option: Option[Any], text: str) -> tuple[str, str]:
             f"{option} takes FROM=TO, not {quote(text)}. Put = between the old label and the new one."
         )
     return old, new
+
+
+def _by_model(typed: Sequence[str]) -> dict[str, str]:
+    found = {name: number for name, _, number in (text.rpartition("=") for text in typed)}
+    if "" in found or len(found) < len(typed):
+        raise InputError(
+            f"{THRESHOLDS} is {quotes(typed)}. Give each as MODEL=NUMBER, with no model twice, or give only"
+            " numbers, in the models' order."
+        )
+    return found
 
 
 def _number_or_column(text: str) -> float | str:

@@ -14,7 +14,7 @@ from fourfold.base.option import Option, Stage
 from fourfold.base.text import listing, quote
 from fourfold.cli import flags
 from fourfold.cli.command import command
-from fourfold.cli.flags import cost_columns, flag, needed, taken
+from fourfold.cli.flags import cost_columns, flag, for_one_model, needed, taken
 from fourfold.cli.output import tell, tell_failures, tell_notes
 from fourfold.interpret.score_reading import UnmatchedScores
 from fourfold.options import TABLE, Options
@@ -54,7 +54,7 @@ CHOOSING = (
 )
 
 
-@command(*OWN, *CHOOSING, *flags.DATA, examples=EXAMPLES)
+@command(*OWN, *CHOOSING, *flags.DATA, flags.THRESHOLDS, examples=EXAMPLES)
 def plot(files: list[str], kind: str = "heatmap", output: str | None = None, **options: Any) -> None:
     """What does it look like? One chart, as PNG, SVG or PDF."""
     if output is None or Path(output).suffix.lower() not in SUFFIXES:
@@ -80,7 +80,8 @@ def _result(files: list[str], several: bool, options: dict[str, Any]) -> Result:
     one_label_a_row = len(options.get("actual", ())) <= 1
     if not several and not (one_label_a_row and len(options.get("predicted", ())) > 1):
         try:
-            evaluation = ff.evaluate(files, **options, **cost_columns(how))
+            with for_one_model(options) as given:
+                evaluation = ff.evaluate(files, **given, **cost_columns(how))
         except UnmatchedScores:
             # Scores that are not those of the classes can only be those of several models.
             if "-" in files or len(files) > 1 or "labels" in options:

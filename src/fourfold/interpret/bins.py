@@ -6,6 +6,7 @@ import numpy as np
 
 from fourfold.base.errors import InputError
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD, Predictions
+from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import Options
 from fourfold.tally.binning import binned, mean_losses, unbinnable
 from fourfold.tally.cells import Cells
@@ -21,7 +22,8 @@ def with_grid(layout: Layout, options: Options) -> Layout:
         return layout
     if scores != [FIRST_SCORE] or len(layout.models) > 1 or len(layout.columns[FIRST_SCORE]) > 1:
         raise unbinnable()
-    threshold = DEFAULT_THRESHOLD if options.threshold is None else options.threshold
+    (stated,) = stated_thresholds(options, layout.models)
+    threshold = DEFAULT_THRESHOLD if stated is None else stated
     return replace(layout, grid=ScoreGrid(options.bins, options.logits, _sign(options), threshold))
 
 

@@ -100,15 +100,17 @@ def may_be_confidence(scores: Floats, classes: int, flagged: Flags | None) -> bo
     return bool(np.mean(shares >= least) >= 0.95 and np.mean(shares[~flagged] >= 0.5) >= 0.25)
 
 
-def threshold_for(scored: Scored, classes: Classes, options: Options, *, has_labels: bool) -> float | None:
+def threshold_for(
+    scored: Scored, classes: Classes, stated: float | None, *, has_labels: bool
+) -> float | None:
     cuttable = classes.task == "multilabel" or (classes.task == "binary" and classes.positive is not None)
-    if options.threshold is not None and (not cuttable or scored.of == "prediction"):
+    if stated is not None and (not cuttable or scored.of == "prediction"):
         raise InputError(
             f"{Options.threshold} cuts the score of one class. Give a single {Options.score}, and its class"
             f" as {Options.positive}."
         )
-    if options.threshold is not None or has_labels or not cuttable:
-        return options.threshold
+    if stated is not None or has_labels or not cuttable:
+        return stated
     if scored.of == "classes" and classes.task == "binary" and scored.not_probabilities:
         return None
     return None if scored.not_probabilities == OUT_OF_RANGE else DEFAULT_THRESHOLD

@@ -30,6 +30,7 @@ from fourfold.interpret.score_reading import (
     threshold_for,
     unknown_positive,
 )
+from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded
 from fourfold.tally.layout import ACTUAL, Layout, numbered
@@ -58,14 +59,14 @@ class SingleLabelReader:
         # Labels outside a table of one class against the rest are that rest.
         truth = actual.recoded([places.get(str(value), 0) for value in actual.values])
         results = []
-        for number in range(len(self.layout.models)):
+        for number, stated in enumerate(stated_thresholds(self.options, self.layout.models)):
             key, score = numbered("predicted", number), numbered("score", number)
             given = self._given(key, truth, classes) if key in self.cells.keys else None
-            is_judged = given is not None and self.options.threshold is None
+            is_judged = given is not None and stated is None
             invalid = self._neither_class(key, classes, found) if is_judged else None
-            scored = self._scored(score, classes, columns.get(score), given)
+            scored = self._scored(score, classes, columns.get(score), given, stated)
             threshold = (
-                threshold_for(scored, classes, self.options, has_labels=given is not None) if scored else None
+                threshold_for(scored, classes, stated, has_labels=given is not None) if scored else None
             )
             results.append(
                 Predictions(
@@ -221,10 +222,15 @@ class SingleLabelReader:
         return column.holds([value not in two for value in column.values])
 
     def _scored(
-        self, key: str, classes: Classes, columns: list[str] | None, given: Ints | None
+        self,
+        key: str,
+        classes: Classes,
+        columns: list[str] | None,
+        given: Ints | None,
+        threshold: float | None,
     ) -> Scored | None:
         if key not in self.cells.keys:
-            if self.options.threshold is not None or self.options.logits or self.options.lower_is_positive:
+            if threshold is not None or self.options.logits or self.options.lower_is_positive:
                 raise InputError(
                     f"{Options.threshold}, {Options.logits} and {Options.lower_is_positive} need scores."
                     f" Name them with {Options.score}."
@@ -253,9 +259,7 @@ class SingleLabelReader:
             return replace(scored, of="prediction")
         options, flagged = self.options, None if given is None else np.asarray(given == classes.positive)
         is_stated = (
-            options.score_of
-            or options.lower_is_positive
-            or (given is None and (options.threshold or options.logits))
+            options.score_of or options.lower_is_positive or (given is None and (threshold or options.logits))
         )
         if not is_stated and may_be_confidence(scored.values, max(len(self._rest) + 1, 2), flagged):
             message = (

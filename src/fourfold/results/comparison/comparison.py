@@ -12,6 +12,7 @@ from fourfold.base.option import Stage, keywords
 from fourfold.base.text import quote, quotes
 from fourfold.interpret.contestants import contestants
 from fourfold.interpret.dataset import Dataset, open_dataset
+from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.render.frames import Document, wide_frame
 from fourfold.render.sections import Paragraph, Section
@@ -25,6 +26,7 @@ from fourfold.results.comparison.document import (
 from fourfold.results.comparison.gate import no_regression
 from fourfold.results.comparison.sections import (
     class_change_sections,
+    data_sentences,
     difference_table,
     differences_chart,
     pair_heading,
@@ -36,7 +38,7 @@ from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.evaluation import Evaluation
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import mistakes
-from fourfold.results.evaluation.sections import introduction, invalid_answer_sections
+from fourfold.results.evaluation.sections import invalid_answer_sections
 from fourfold.results.evaluation.slice_sections import slice_sections
 from fourfold.results.result import JSON_FORMAT, Result, failure_sections, note_sections, success_sections
 from fourfold.results.rules import Requirement
@@ -186,7 +188,7 @@ class Comparison(Result):
                 for name, model in zip(self.models, differences.models, strict=True)
                 for section in invalid_answer_sections(model, f" of {quote(name)}")
             ),
-            Paragraph(introduction(self._dataset, differences.models[0], with_outputs=False) + remark),
+            Paragraph(data_sentences(self._dataset, differences) + remark),
         ]
 
     def _sections(self) -> list[Section]:
@@ -256,6 +258,9 @@ def compare(data: Any = None, **given: Any) -> Comparison:
         )
     repeats = Counter(dataset.layout.models)
     names = [name if repeats[name] == 1 else f"{name} {k}" for k, name in enumerate(dataset.layout.models, 1)]
-    differences = Differences(names, [Estimates(model, dataset.options) for model in dataset.models])
+    thresholds = stated_thresholds(dataset.options, dataset.layout.models)
+    differences = Differences(
+        names, [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in dataset.models]
+    )
     differences.main  # noqa: B018 - refuses a metric that cannot be compared now
     return Comparison(dataset, differences)

@@ -11,7 +11,7 @@ import numpy as np
 from fourfold.base.errors import InputError
 from fourfold.inference.multiplicity import benjamini_hochberg, holm
 from fourfold.inference.paired import class_differences, difference
-from fourfold.inference.settings import Paired
+from fourfold.inference.settings import Paired, Settings
 from fourfold.measures.names import Measure, parse_measure
 from fourfold.measures.values import why_inapplicable
 from fourfold.options import Options
@@ -72,7 +72,7 @@ class Differences:
                     f"{asked.name} is neither better when higher nor when lower. Put another metric first."
                 )
             return asked
-        by_score = first.options.threshold is None and all(m.predictions.given is None for m in self.models)
+        by_score = all(m.options.threshold is None and m.predictions.given is None for m in self.models)
         names = ["roc_auc", "macro_roc_auc"] if by_score else []
         if first.predictions.classes.task == "multilabel":
             names.append("micro_f1")
@@ -96,11 +96,15 @@ class Differences:
     def _tested(self) -> dict[Measure, list[Paired]]:
         return {}
 
+    def between(self, measure: Measure, first: int, second: int, settings: Settings | None = None) -> Paired:
+        """The second model's value minus the first's, unadjusted. Every test of a whole measure is this."""
+        one, other = self.models[first], self.models[second]
+        return difference(measure, one.sample, other.sample, settings or one.settings)
+
     def of(self, measure: Measure, challenger: int) -> Paired:
         """With several challengers, p is Holm-adjusted over them."""
         if measure not in self._tested:
-            first, *others = self.models
-            found = [difference(measure, first.sample, other.sample, first.settings) for other in others]
+            found = [self.between(measure, 0, number) for number in self.challengers]
             adjusted = holm([each.p for each in found]).tolist()
             self._tested[measure] = [each._replace(p=p) for each, p in zip(found, adjusted, strict=True)]
         return self._tested[measure][challenger - 1]

@@ -8,6 +8,7 @@ from fourfold.results.comparison.differences import Differences
 from fourfold.results.comparison.sections import (
     class_change_sections,
     difference_table,
+    own_cuts,
     pair_heading,
     row_change_sections,
 )
@@ -74,6 +75,8 @@ def comparison_methods(differences: Differences) -> list[str]:
         f"{quotes(names[1:])} {'were each' if several else 'was'} compared with {quote(names[0])} on the same"
         f" rows, with {first.name_of(differences.main)} as the main metric."
     ]
+    if cuts := own_cuts(differences, len(names)):
+        found.append(f"Scores were cut for {cuts}.")
     if not (described := methods_by_metric(used, TESTS)):
         return found
     holm = "They were Holm-adjusted for the number of models, but" if several else "They were"

@@ -1,12 +1,14 @@
 """The sentences, tables and chart that show a comparison."""
 
-from fourfold.base.text import plural, quote, quotes, shorten
+from fourfold.base.text import listing, plural, quote, quotes, shorten
 from fourfold.interpret.column_classes import without_shared_affix
+from fourfold.interpret.dataset import Dataset
 from fourfold.render.charts.shapes import Dot, DotChart, Dots
 from fourfold.render.numbers import figure, interval_title, p_value, short, span_or_reason
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.results.comparison.differences import Differences
 from fourfold.results.evaluation.charts.series import joined
+from fourfold.results.evaluation.sections import cut, introduction
 from fourfold.results.finding import untested_among
 
 MOST_CLASS_CHANGES = 10
@@ -30,6 +32,21 @@ def verdict_sentence(differences: Differences, challenger: int) -> str:
     return opening + (
         f" Its {differences.class_measure.name} fell for {quotes(fallen, 4)}." if fallen else ""
     )
+
+
+def own_cuts(differences: Differences, most: int = 8) -> str:
+    """Where each model's scores were cut; empty if that is the same for all."""
+    models = dict(zip(differences.names, differences.models, strict=True))
+    if len({model.predictions.threshold for model in models.values()}) == 1:
+        return ""
+    cuts = (f"{quote(name)} at {cut(m)}" for name, m in models.items() if m.predictions.threshold is not None)
+    return listing(cuts, most)
+
+
+def data_sentences(dataset: Dataset, differences: Differences) -> str:
+    cuts = own_cuts(differences)
+    opening = introduction(dataset, differences.models[0], with_outputs=False, with_threshold=not cuts)
+    return opening + (cuts and f" Cut {cuts}.")
 
 
 def _model_titles(differences: Differences, challenger: int) -> list[str]:

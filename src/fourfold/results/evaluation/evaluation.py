@@ -14,6 +14,7 @@ from fourfold.interpret.arguments import by_position
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.opening import is_paths
 from fourfold.interpret.planning import Output
+from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.measures import curves as formulas
 from fourfold.measures.names import Measure
 from fourfold.measures.ranking import partial_auc
@@ -173,7 +174,7 @@ class Evaluation(Result):
 
     def at(self, threshold: float) -> "Evaluation":
         """The same scores, cut at another threshold."""
-        checked = self._model.options.but(threshold=threshold).threshold
+        (checked,) = stated_thresholds(self._model.options.but(threshold=threshold), ["this one"])
         if checked is None:
             raise InputError("at() needs a threshold, as in at(0.3).")
         return self._with(self._model.at(checked))
@@ -270,9 +271,7 @@ class Evaluation(Result):
     def _of_other_rows(self, data: Any) -> "Evaluation":
         """Other rows, read with the same columns and options as these."""
         layout, classes = self._dataset.layout, self._model.predictions.classes
-        options = self._dataset.options.but(
-            positive=classes.names[classes.positive or 0], truth=None, id=None
-        )
+        options = self._model.options.but(positive=classes.names[classes.positive or 0], truth=None, id=None)
         if is_counted(data):
             return evaluation_of(data, options)
         if not is_paths(data):

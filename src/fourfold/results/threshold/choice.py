@@ -10,6 +10,7 @@ from fourfold.base.notes import Note, about
 from fourfold.base.text import listing, plural, quote
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD
 from fourfold.interpret.score_reading import OUT_OF_RANGE
+from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import Options
 from fourfold.render.frames import Document
 from fourfold.render.numbers import exact
@@ -123,7 +124,8 @@ class ThresholdChoice(Result):
     @cached_property
     def _baseline(self) -> Estimates | None:
         """The same rows at the threshold that would be used otherwise."""
-        scored, stated = self._chosen.predictions.scored, self._chosen.options.threshold
+        scored = self._chosen.predictions.scored
+        (stated,) = stated_thresholds(self._chosen.options, self._dataset.layout.models[:1])
         if stated is None and scored is not None and scored.not_probabilities == OUT_OF_RANGE:
             return None
         return self._chosen.at(DEFAULT_THRESHOLD if stated is None else stated)
