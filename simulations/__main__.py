@@ -3,9 +3,15 @@
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 
-from simulations import coverage, false_alarms, registry, thresholds
+from simulations import coverage, entities, false_alarms, registry, thresholds
 
-PARTS = {"registry": registry, "coverage": coverage, "thresholds": thresholds, "false-alarms": false_alarms}
+PARTS = {
+    "registry": registry,
+    "coverage": coverage,
+    "thresholds": thresholds,
+    "false-alarms": false_alarms,
+    "entities": entities,
+}
 # These hand their rows or columns to the processes one by one.
 DIVIDED = ("registry", "coverage")
 

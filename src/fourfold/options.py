@@ -47,8 +47,12 @@ class Options:
 
     task = Option(
         MEANING,
-        choice("multiclass", "multilabel", "elements"),
-        "Whether a row has one class, has a set of labels, or is a list of answers that each count.",
+        choice("multiclass", "multilabel", "elements", "spans"),
+        "Whether a row has one class, has a set of labels, is a list of answers that each count, or is a"
+        " sentence whose tags mark entities.",
+    )
+    scheme = Option(
+        MEANING, choice("iob2", "iobes", "bilou"), "Count only the entities whose tags keep these rules."
     )
     positive = Option(MEANING, kinds.LABEL, "The positive class, if it is not 1, true, yes or positive.")
     labels = Option(MEANING, kinds.CLASSES, "The classes, in order. Other predictions count as wrong.")

@@ -18,6 +18,7 @@ from fourfold.measures.names import Measure
 from fourfold.measures.registry import Basis, Metric
 from fourfold.measures.values import class_of, table_value
 from fourfold.tally.decisions import ClassTable, LabelSets, SingleLabels
+from fourfold.tally.entities import Entities, merged_entities
 from fourfold.tally.mass import Mass, kish
 from fourfold.tally.sample import Sample
 
@@ -153,7 +154,8 @@ def _draw(models: Sequence[Model], seed: int) -> Resamples:
     if first.mass.cluster is not None:
         models = _merged(models, replace(first.mass, cluster=_dealt_clusters(models, random)))
     tables = _tables(models, _units(models, random), random)
-    return Resamples(tables, rows, row_weight, first.mass.freedom, seed, float(first.mass.weight.sum()))
+    total = float(first.table.correct + first.table.incorrect)
+    return Resamples(tables, rows, row_weight, first.mass.freedom, seed, total)
 
 
 def _dealt_clusters(models: Sequence[Model], random: np.random.Generator) -> Ints:
@@ -195,6 +197,8 @@ def _tables(models: Sequence[Model], units: _Units, random: np.random.Generator)
 
 
 def _merged(models: Sequence[Model], mass: Mass) -> list[Model]:
+    if entities := [model for model in models if isinstance(model, Entities)]:
+        return [*merged_entities(entities, mass)]
     single = [model for model in models if isinstance(model, SingleLabels)]
     if not single:
         return [replace(model, mass=mass) for model in models]

@@ -11,9 +11,11 @@ from fourfold.base.errors import InputError
 from fourfold.base.spelling import are_codes, find_label, in_order, loosely
 from fourfold.base.text import quote, quotes
 
-Task = Literal["binary", "multiclass", "multilabel"]
+Task = Literal["binary", "multiclass", "multilabel", "spans"]
 INVALID = "(invalid)"
 MISSING = "(missing)"
+NO_ENTITY = "(none)"
+NOUNS = {"multilabel": ("label", "labels"), "spans": ("type", "types")}
 # Negative first. Only these say by themselves which class is positive.
 PAIRS = (("0", "1"), ("-1", "1"), ("false", "true"), ("no", "yes"), ("negative", "positive"))
 
@@ -31,8 +33,18 @@ class Classes:
     """The categories of an ordered type, also those that do not occur."""
 
     @property
+    def nouns(self) -> tuple[str, str]:
+        """What one of them is called, and several."""
+        return NOUNS.get(self.task, ("class", "classes"))
+
+    @property
     def labels(self) -> tuple[str, ...]:
         return (*self.names, *self.non_answers)
+
+    @property
+    def actual_labels(self) -> int:
+        """How many of the labels the truth can have. Answers that are no class are only ever predicted."""
+        return len(self.labels if self.task == "spans" else self.names)
 
     @property
     def chosen(self) -> Flags:

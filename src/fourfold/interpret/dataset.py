@@ -1,6 +1,7 @@
 """A tally once it is interpreted: each model's predictions, and where they came from."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,10 +15,11 @@ from fourfold.interpret.opening import counted, is_paths
 from fourfold.interpret.planning import Output
 from fourfold.interpret.predictions import Predictions
 from fourfold.interpret.rows import Rows
+from fourfold.interpret.spans.sentences import SentenceError
 from fourfold.options import Options
 from fourfold.sources.saved import name_of
 from fourfold.tally.content import Content
-from fourfold.tally.layout import Layout
+from fourfold.tally.layout import ACTUAL, Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,8 @@ class Dataset:
             models, notes, _, answers, unit = interpret(
                 content.cells, content.layout, options, rows.locate if rows else lambda *_: None, regroup=True
             )
+        except SentenceError as error:
+            raise placed(_at_its_row(error, content.layout, options, rows), name) from None
         except InputError as error:
             raise placed(error, name) from None
         return cls(
@@ -71,6 +75,20 @@ class Dataset:
     def __getstate__(self) -> dict[str, Any]:
         # Open files and engines cannot travel to another process; the counts can.
         return vars(self) | {"rows": None}
+
+
+def _at_its_row(error: SentenceError, layout: Layout, options: Options, rows: Rows | None) -> InputError:
+    """Reading the rows one by one meets the fault again, and shows where it first occurs."""
+    place = None
+    # An engine may not give up its rows.
+    with suppress(InputError):
+        if rows:
+            cells, places = rows.one_by_one()
+            try:
+                interpret(cells, layout, options, lambda *_: None)
+            except SentenceError as first:
+                error, place = first, rows.locate(ACTUAL, 0, int(places[first.cell]))
+    return InputError(error.message, place)
 
 
 def open_dataset(tables: Sequence[Any], outputs: Sequence[Output], options: Options) -> Dataset:

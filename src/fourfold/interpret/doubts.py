@@ -22,6 +22,7 @@ SETTLED_BY: dict[str, tuple[Option[Any], ...]] = {
     "may-be-one-hot": (Options.task,),
     "may-be-ranked": (Options.task,),
     "may-be-scores": (Options.labels,),
+    "may-be-spans": (Options.task,),
     "may-be-totals": (Options.labels,),
     "may-be-unknown": (Options.task,),
     "may-be-void": (Options.ignore, Options.labels),

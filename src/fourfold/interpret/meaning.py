@@ -20,6 +20,9 @@ from fourfold.interpret.predictions import Predictions
 from fourfold.interpret.score_reading import BEFORE_MAP
 from fourfold.interpret.shapes import Shape, read_shape
 from fourfold.interpret.single_label import SingleLabelReader
+from fourfold.interpret.spans.reading import EntityReader
+from fourfold.interpret.spans.sentences import SentenceReader
+from fourfold.interpret.spans.tags import are_tagged_sentences, doubt_if_flat
 from fourfold.options import Options
 from fourfold.sources.limits import check_class_count
 from fourfold.tally.cells import Cells, Coded, Key, as_coded, group, is_plain
@@ -36,7 +39,7 @@ class Meaning(NamedTuple):
     answers: int
     """How many there were, used or not."""
     unit: str
-    """What an answer is: a row, or an element."""
+    """What an answer is: a row, an element of one, or a token."""
 
 
 def interpret(
@@ -48,6 +51,8 @@ def interpret(
             "There are no rows to evaluate. Give some, as in"
             f" {mention('evaluate(y_true, y_pred)', 'fourfold report FILE')}."
         )
+    if are_tagged_sentences(raw, options):
+        return _of_sentences(raw, layout, options, locate)
     origin, notes, cells = None, list[Note](), raw
     shape = Shape({name: key for name, key in raw.keys.items() if role_of(name) in LABEL_ROLES})
     if options.task or options.label_separator or not all(map(is_plain, shape.keys.values())):
@@ -75,6 +80,7 @@ def interpret(
         # Resampling draws cell by cell, so an interval would otherwise depend on the spellings.
         cells = group(cells.keys, cells.n, cells.sums)
     _check_same_truth(cells, layout)
+    notes += [] if shape.multilabel else doubt_if_flat(cells.keys[ACTUAL], options)
     mass = _mass(cells, layout, options)
     if options.map:
         before = labels_before_map(shape.keys[ACTUAL], options.map)
@@ -91,6 +97,24 @@ def interpret(
         models = [on_grid(model, cells, layout.grid) for model in models]
     notes = [*notes, *shape.notes, *ignored, *dropped, *cleaned, *reader.notes]
     return Meaning(models, list(dict.fromkeys(notes)), origin, answers, unit)
+
+
+def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) -> Meaning:
+    _check_same_truth(raw, layout)
+    others = {name: key for name, key in raw.keys.items() if role_of(name) not in LABEL_ROLES}
+    sentences = _cleaned(replace(raw, keys=others), layout, options, multilabel=False)[0]
+    kept, dropped = complete_cells(raw, sentences.keys, layout, options.missing, locate, "sentence")
+    tags = SentenceReader(raw, layout, options)
+    reader = EntityReader(sentences, tags.tokens(kept), layout, options)
+    found = reader.counted()
+    mass = _mass(found.cells, layout, options)
+    mass = mass if found.sentence is None else replace(mass, cluster=found.sentence)
+    slices = {layout.name_of(key): as_coded(found.cells.keys[key]) for key in layout.keys_of("by")}
+    models = [
+        Predictions(number, found.classes, mass, found.actual, given, slices=slices, spans=spans)
+        for number, (given, spans) in enumerate(found.models)
+    ]
+    return Meaning(models, [*reader.notes, *tags.notes, *dropped], found.parent, tags.tokens_read, "token")
 
 
 def _has_merged(spelt: Key, cleaned: Key) -> bool:

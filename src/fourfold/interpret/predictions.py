@@ -13,6 +13,7 @@ from fourfold.interpret.classes import Classes
 from fourfold.options import Options
 from fourfold.tally.cells import Coded
 from fourfold.tally.decisions import NO_MEMBERS, LabelSets, Members, SingleLabels
+from fourfold.tally.entities import Entities, Outcome
 from fourfold.tally.grid import ScoreGrid
 from fourfold.tally.mass import Mass
 from fourfold.tally.sample import Sample
@@ -46,6 +47,18 @@ class Scored:
 
 
 @dataclass(frozen=True, eq=False)
+class Spans:
+    """For each cell of tagged sentences, its `Outcome`, and where in its sentence it starts and ends."""
+
+    outcome: Ints
+    start: Ints
+    end: Ints
+
+    def __getitem__(self, index: Ints) -> "Spans":
+        return Spans(self.outcome[index], self.start[index], self.end[index])
+
+
+@dataclass(frozen=True, eq=False)
 class Predictions:
     number: int
     """Which of the models this is."""
@@ -66,6 +79,7 @@ class Predictions:
     """How far down a ranked list of answers the actual class was."""
     unknown: Flags | None = None
     """cells × labels: which are left out."""
+    spans: Spans | None = None
 
     def __getitem__(self, index: Ints) -> "Predictions":
         """Some of the cells, with the classes, the threshold and all else as decided on the whole."""
@@ -82,8 +96,16 @@ class Predictions:
             invalid=None if self.invalid is None else self.invalid[index],
             places=None if self.places is None else self.places[index],
             unknown=None if self.unknown is None else self.unknown[index],
+            spans=self.spans and self.spans[index],
             slices={name: column[index] for name, column in self.slices.items()},
             costs={name: values[index] for name, values in self.costs.items()},
+        )
+
+    @property
+    def rows(self) -> Ints:
+        """How many answers each cell holds. In sentences those are the tokens, not the entities too."""
+        return (
+            self.mass.n if self.spans is None else self.mass.n * (self.spans.outcome <= Outcome.WRONG_TOKEN)
         )
 
     def at(self, threshold: float) -> "Predictions":
@@ -191,6 +213,8 @@ class Predictions:
             sets = LabelSets.between(actual, predicted, self.mass, self.classes.chosen)
             unknown = NO_MEMBERS if self.unknown is None else Members.of(self.unknown)
             return replace(sets, empty_rows_are_perfect=self.empty_rows_are_perfect, unknown=unknown)
+        if self.spans:
+            return Entities.of(actual, predicted, self.spans.outcome, self.mass, self.classes.chosen)
         return SingleLabels(actual, predicted, self.mass, self.classes.chosen, self.classes.positions)
 
     def _confidence(self, decisions: SingleLabels | LabelSets | None) -> Scores | None:

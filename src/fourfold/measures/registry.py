@@ -5,7 +5,10 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
+from functools import cached_property
 from typing import Any, Literal, NamedTuple, TypeVar
+
+import numpy as np
 
 from fourfold.base.arrays import Floats, divide
 from fourfold.measures.estimators import (
@@ -21,6 +24,7 @@ from fourfold.measures.estimators import (
     RowShare,
     Share,
 )
+from fourfold.tally.decisions import Counts
 
 
 class Basis(Enum):
@@ -86,6 +90,13 @@ class Metric:
     @property
     def may_grow(self) -> bool:
         return isinstance(self.estimator, OfTable) and self.estimator.may_grow
+
+    @cached_property
+    def needs_true_negatives(self) -> bool:
+        """Whether a formula of one class's counts ever moves with them. Trying it covers users' own too."""
+        tp, fp, fn = np.array([[2.0, 3, 5], [700, 11, 0], [0, 0, 13], [1e5, 1e3, 1e4]]).T
+        values = [self.compute(Counts(tp, fp, fn, np.full(4, tn))) for tn in (0.0, 7.0, 1e9)]
+        return not all(np.array_equal(values[0], each, equal_nan=True) for each in values[1:])
 
     @property
     def is_of_decisions(self) -> bool:

@@ -12,6 +12,7 @@ from fourfold.measures.names import Average, Measure, is_of_one_class
 from fourfold.measures.registry import METRICS, Basis, Metric
 from fourfold.options import Options
 from fourfold.tally.decisions import ClassTable, Counts, LabelSets, SingleLabels
+from fourfold.tally.entities import Entities
 from fourfold.tally.mass import Mass
 from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Places, Scores
@@ -30,6 +31,8 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
         return "needs one actual class a row and a score for that class"
     if decisions is None:
         return spoken(f"the scores are not probabilities, so it needs {Options.threshold}")
+    if isinstance(decisions, Entities):
+        return _why_not_of_entities(measure, sample)
     if metric.basis is Basis.TABLE:
         if isinstance(decisions, LabelSets):
             takes_sets = isinstance(metric.estimator, RowShare) and not metric.needs_order
@@ -46,6 +49,19 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
         return spoken(
             f"there is no positive class: name one with {Options.positive}, or use macro_{metric.name}"
         )
+    return None
+
+
+def _why_not_of_entities(measure: Measure, sample: Sample) -> str | None:
+    metric, kind = measure.metric, measure.metric.estimator
+    if isinstance(kind, RowShare) and not kind.of_each_label and measure.label is None:
+        return None
+    if metric.basis is Basis.TABLE or metric.needs_true_negatives:
+        return "entities have no true negatives"
+    if measure.average == "samples":
+        return "needs label sets"
+    if measure.average is None and class_of(measure, sample) is None:
+        return f"there is no positive class: use micro_{metric.name}, or name a type in brackets"
     return None
 
 
@@ -90,11 +106,16 @@ def class_of(measure: Measure, sample: Sample) -> int | None:
 
 
 def mass_for(measure: Measure, sample: Sample) -> Mass:
-    """The rows that a measure of decisions rests on: all but those where its own label is unknown."""
+    """The rows that a measure of decisions rests on: all but those where its own label is unknown.
+
+    In tagged sentences, a share of all rows is one of the tokens.
+    """
     sets, label = (
         sample.decisions,
         class_of(measure, sample) if measure.metric.basis is Basis.COUNTS else measure.label,
     )
+    if isinstance(sets, Entities) and measure.metric.basis is Basis.TABLE:
+        return sample.mass.only(sets.of_tokens)
     if isinstance(sets, LabelSets) and label is not None and not measure.average:
         return sample.mass.only(sets.known(label))
     return sample.mass

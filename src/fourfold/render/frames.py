@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 Document: TypeAlias = dict[str, Any]
 
 NUMBERS = ("value", "low", "high", "p")
+NESTED = ("by", "counts", "entities", "metrics")
 
 
 def tidy_frame(records: Sequence[Document], columns: Sequence[str]) -> "pl.DataFrame":
@@ -20,13 +21,20 @@ def tidy_frame(records: Sequence[Document], columns: Sequence[str]) -> "pl.DataF
     )
 
 
+def counts_in(document: Document) -> Document:
+    """Its `counts`, and those of its `entities` under names such as `actual_missed`."""
+    sides = (document.get("entities") or {}).items()
+    divided = {f"{side}_{name}": count for side, counts in sides for name, count in counts.items()}
+    return {**(document.get("counts") or {}), **divided}
+
+
 def wide_frame(documents: Sequence[Document]) -> "pl.DataFrame":
     """Classes or slices a row each, with `recall`, `recall_low`, `recall_high` and so on as columns."""
     import polars as pl
 
     def flat(document: Document) -> dict[str, Any]:
-        row = {name: value for name, value in document.items() if name not in ("by", "counts", "metrics")}
-        row |= document.get("counts") or {}
+        row = {name: value for name, value in document.items() if name not in NESTED}
+        row |= counts_in(document)
         for name, estimate in document.get("metrics", {}).items():
             row |= {name: estimate["value"], f"{name}_low": estimate["low"], f"{name}_high": estimate["high"]}
         return {

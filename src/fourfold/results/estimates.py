@@ -23,6 +23,8 @@ from fourfold.results.rules import Requirement, Rule, parse_rule
 from fourfold.tally.decisions import LabelSets, SingleLabels
 from fourfold.tally.sample import Sample
 
+ACCURACY_TITLES = {"multilabel": "Exact match", "spans": "Token accuracy"}
+
 
 @dataclass(frozen=True, eq=False)
 class Estimates:
@@ -41,7 +43,7 @@ class Estimates:
 
     @cached_property
     def rows(self) -> int:
-        return int(self.predictions.mass.n.sum())
+        return int(self.predictions.rows.sum())
 
     def at(self, threshold: float) -> "Estimates":
         return replace(self, predictions=self.predictions.at(threshold))
@@ -107,12 +109,8 @@ class Estimates:
         return measure.name + self._class_suffix(measure)
 
     def title_of(self, measure: Measure) -> str:
-        if (
-            measure.name == "accuracy"
-            and measure.label is None
-            and self.predictions.classes.task == "multilabel"
-        ):
-            return "Exact match"
+        if measure.name == "accuracy" and measure.label is None:
+            return ACCURACY_TITLES.get(self.predictions.classes.task, measure.title)
         return measure.title + self._class_suffix(measure)
 
     def _class_suffix(self, measure: Measure) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -169,7 +170,24 @@ def _from_collections(rows: Array | list[Any]) -> Key:
         with suppress(ValueError, TypeError):
             if (flags := _as_flags(np.array(list(rows)))) is not None:
                 return flags
-    return _spelt(*factorize([spell(row) for row in rows]))
+    return _of_plain_lists(rows) or _spelt(*factorize([spell(row) for row in rows]))
+
+
+def _of_plain_lists(rows: Array | list[Any]) -> Coded | None:
+    """Lists of nothing but text or integers, as tagged sentences are, without a call for each item."""
+    if not set(map(type, rows)) <= {list, tuple}:
+        return None
+    try:
+        codes, distinct = factorize(list(map(tuple, rows)))
+    except TypeError:
+        return None
+    if all(type(item) is str for item in set().union(*distinct)):
+        return Coded(codes, tuple(distinct))
+    # A set would not tell True from 1.
+    if set(map(type, chain.from_iterable(rows))) != {int}:
+        return None
+    spelt = {item: str(item) for item in set().union(*distinct)}
+    return Coded(codes, tuple(tuple(map(spelt.__getitem__, each)) for each in distinct))
 
 
 def _from_pandas(series: Any, name: str) -> Key:

@@ -112,6 +112,8 @@ class Memory:
         return pl.DataFrame([_picked(name, values, index) for name, values in flat])
 
     def first_place(self, column: str, wanted: Wanted) -> str | None:
+        if isinstance(wanted, int):
+            return f"Row at index {wanted}"
         values = self.values(column)
         if isinstance(wanted, str):
             found = numbers(values, column, self._na)
@@ -124,7 +126,7 @@ class Memory:
                 labels = as_coded(key)
                 hits = labels.holds([value in wanted for value in labels.values])
         rows = np.nonzero(hits)[0]
-        return f"Row at index {rows[0]}" if len(rows) else None
+        return self.first_place(column, int(rows[0])) if len(rows) else None
 
     def notes(self, rows: int) -> list[Note]:
         return []

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 SAMPLE_ROWS = 1000
-# A column's values to look for: these labels, or a kind of bad number.
-Wanted: TypeAlias = Collection[Value] | Literal["missing", "unfit"]
+# A column's values to look for: these labels, or a kind of bad number. Or else a row, by its index.
+Wanted: TypeAlias = Collection[Value] | Literal["missing", "unfit"] | int
 
 
 @dataclass(frozen=True)

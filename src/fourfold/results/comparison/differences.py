@@ -18,6 +18,7 @@ from fourfold.options import Options
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 from fourfold.results.finding import Finding
+from fourfold.tally.entities import Entities
 
 Verdict = Literal["better", "worse", "not distinguishable", "not tested"]
 # With rarer positives than this, accuracy rewards the model that finds fewer of them.
@@ -74,7 +75,7 @@ class Differences:
             return asked
         by_score = all(m.options.threshold is None and m.predictions.given is None for m in self.models)
         names = ["roc_auc", "macro_roc_auc"] if by_score else []
-        if first.predictions.classes.task == "multilabel":
+        if first.predictions.classes.task in ("multilabel", "spans"):
             names.append("micro_f1")
         elif first.estimate(parse_measure("prevalence")).value < RARE_POSITIVES:
             names.append("f1")
@@ -126,12 +127,14 @@ class Differences:
         if before is None or after is None:
             return None, None
         rows = before.mass.weight if self.models[0].options.weight_kind == "frequency" else before.mass.n
+        rows = rows * ~before.of_tokens if isinstance(before, Entities) else rows
         return round(rows[after.right & ~before.right].sum()), round(rows[before.right & ~after.right].sum())
 
     @property
     def class_measure(self) -> Measure:
         """Recall looks only at a class's own rows, so one class's fall does not show up in others."""
-        return parse_measure("f1" if self.models[0].predictions.classes.task == "multilabel" else "recall")
+        has_sets = self.models[0].predictions.classes.task in ("multilabel", "spans")
+        return parse_measure("f1" if has_sets else "recall")
 
     @cached_property
     def class_changes(self) -> dict[int, list[ClassChange]]:

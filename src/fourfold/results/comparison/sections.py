@@ -25,7 +25,8 @@ def verdict_sentence(differences: Differences, challenger: int) -> str:
     p = p_value(found.p)
     evidence = f"{first.name_of(main)} {values[0]} against {values[1]}, p{p if p[0] == '<' else '=' + p}"
     if verdict == "not distinguishable":
-        opening = f"{new} is not distinguishable from {old} on {plural(first.rows, 'row')}: {evidence}."
+        rows = plural(first.rows, "token" if first.predictions.spans else "row")
+        opening = f"{new} is not distinguishable from {old} on {rows}: {evidence}."
     else:
         opening = f"{new} is {verdict} than {old}: {evidence}."
     fallen = differences.fallen_classes(challenger)
@@ -82,11 +83,8 @@ def row_change_sections(differences: Differences, challenger: int) -> list[Secti
     fixed, broken = differences.fixed_and_broken(challenger)
     if fixed is None:
         return []
-    return [
-        Paragraph(
-            f"{quote(differences.names[challenger])} fixed {plural(fixed, 'row')} and broke {broken:,}."
-        )
-    ]
+    count = plural(fixed, *(("entity", "entities") if differences.models[0].predictions.spans else ("row",)))
+    return [Paragraph(f"{quote(differences.names[challenger])} fixed {count} and broke {broken:,}.")]
 
 
 def class_change_sections(differences: Differences, challenger: int) -> list[Section]:

@@ -42,6 +42,10 @@ def _names(model: Estimates, flags: Flags) -> list[str]:
 
 def _of_accuracy(model: Estimates, table: ClassTable) -> Iterator[Note]:
     classes, support = model.predictions.classes, table.counts.support
+    if classes.task == "spans":
+        if not support.any():
+            yield Note("no-entities", "The truth has no entity, so nothing shows whether one would be found.")
+        return
     if classes.task != "multilabel":
         majority, accuracy = float(support.max() / support.sum()), _value(model, "accuracy")
         if accuracy <= majority + 1e-12:

@@ -12,7 +12,7 @@ from fourfold.interpret.classes import Classes
 from fourfold.options import Normalize, Options
 from fourfold.render.sections import Section
 from fourfold.render.text import as_text
-from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix
+from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix, one_against_one
 from fourfold.results.evaluation.matrix_sections import matrix_sections
 from fourfold.tally.decisions import LabelSets, SingleLabels
 
@@ -26,7 +26,7 @@ class Confusion:
     __module__ = "fourfold"
 
     def __init__(self, decisions: SingleLabels | LabelSets, classes: Classes) -> None:
-        self._decisions = decisions
+        self._decisions, self._paired = decisions, one_against_one(decisions)
         self._classes = classes
 
     @property
@@ -37,12 +37,14 @@ class Confusion:
     @cached_property
     def matrix(self) -> Array:
         """Rows actual, columns predicted. With label sets, one 2×2 table for each label."""
-        matrix = confusion_matrix(self._decisions)
+        matrix = confusion_matrix(self._paired)
         matrix.flags.writeable = False
         return matrix
 
     def _count(self, name: str) -> Any:
         by_class, positive = getattr(self._decisions.table.counts, name), self._classes.positive
+        if name == "tn" and self._classes.task == "spans":
+            by_class = np.full(len(by_class), np.nan)
         return by_class.copy() if positive is None else by_class[positive].item()
 
     @property
@@ -62,7 +64,7 @@ class Confusion:
 
     @property
     def tn(self) -> Any:
-        """True negatives, like `tp`."""
+        """True negatives, like `tp`. Entities have none, so for them it is NaN."""
         return self._count("tn")
 
     @property
@@ -77,7 +79,7 @@ class Confusion:
 
     def normalized(self, over: Normalize = "actual") -> Floats:
         """Shares of each actual row, of each predicted column, or of all. An empty row or column is NaN."""
-        return confusion_matrix(self._decisions, Options.normalize.parse(over) or "actual")
+        return confusion_matrix(self._paired, Options.normalize.parse(over) or "actual")
 
     def crosstab(self) -> "pl.DataFrame":
         """The matrix as a frame, with labelled axes and totals."""
@@ -100,9 +102,9 @@ class Confusion:
         )
 
     def _single_label(self) -> SingleLabels:
-        if isinstance(self._decisions, LabelSets):
+        if isinstance(self._paired, LabelSets):
             raise InputError("Label sets have no single table of actual against predicted. Use .matrix.")
-        return self._decisions
+        return self._paired
 
     def _sections(self) -> list[Section]:
         return matrix_sections(self._classes, self._decisions, None)

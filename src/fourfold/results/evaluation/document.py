@@ -2,13 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from fourfold.render.frames import Document
+from fourfold.render.frames import Document, counts_in
 from fourfold.results.estimate import finite
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
-from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix
+from fourfold.results.evaluation.entities import entity_documents
+from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix, one_against_one
 from fourfold.results.evaluation.slices import Slices
 from fourfold.tally.decisions import Counts, SingleLabels
+from fourfold.tally.entities import Entities
 
 MOST_CLASSES_IN_A_MATRIX = 2_000
 
@@ -16,7 +18,7 @@ MOST_CLASSES_IN_A_MATRIX = 2_000
 def confusion_document(model: Estimates) -> Document:
     found: Document = {"confusion": None, "normalized": None, "pairs": None}
     decisions, labels, over = (
-        model.sample.decisions,
+        model.sample.decisions and one_against_one(model.sample.decisions),
         model.predictions.classes.labels,
         model.options.normalize,
     )
@@ -38,9 +40,18 @@ def _four(counts: Counts | None, place: int | None) -> Document:
     return {name: part[place].item() for name, part in zip(names, counts.parts, strict=True)}
 
 
+def _of_class(model: Estimates, place: int | None) -> Document:
+    return _four(model.decisions.table.counts, place) | ({"tn": None} if model.predictions.spans else {})
+
+
+def entities_of(model: Estimates) -> list[Document] | list[None]:
+    """How the entities of each type fared, and last those of all types."""
+    decisions, size = model.sample.decisions, len(model.predictions.classes.names)
+    return entity_documents(decisions) if isinstance(decisions, Entities) else [None] * (size + 1)
+
+
 def counts_document(model: Estimates) -> Document:
-    table = model.decisions.table
-    four = _four(table.counts, model.sample.positive)
+    table, four = model.decisions.table, _of_class(model, model.sample.positive)
     return four | {"correct": table.correct.item(), "incorrect": table.incorrect.item()}
 
 
@@ -60,12 +71,14 @@ def valid_document(model: Estimates) -> Document | None:
 def class_documents(model: Estimates) -> list[Document]:
     decisions, classes = model.sample.decisions, model.predictions.classes
     columns = {name: model.by_class(name) for name in selection.of_each_class(model)}
+    entities = entities_of(model)
     support = model.predictions.by_actual_class(model.predictions.mass.weight).tolist()
     return [
         {
             "label": label,
             "support": support[place],
-            "counts": decisions and _four(decisions.table.counts, place),
+            "counts": decisions and _of_class(model, place),
+            "entities": entities[place],
             "metrics": {name: column[place].to_dict() for name, column in columns.items()},
         }
         for place, label in enumerate(classes.names)
@@ -106,7 +119,7 @@ EVALUATION_COLUMNS = ("metric", "class", "predicted", "slice", "value", "low", "
 def figure_records(part: Document, where: Mapping[str, str]) -> Iterator[Document]:
     for name, estimate in part["metrics"].items():
         yield {"metric": name, **where, **estimate}
-    for name, count in (part["counts"] or {}).items():
+    for name, count in counts_in(part).items():
         if count is not None and name not in part["metrics"]:
             yield {"metric": name, **where, "value": count}
 

@@ -106,7 +106,7 @@ class Evaluation(Result):
 
     @property
     def task(self) -> str:
-        """`binary`, `multiclass` or `multilabel`."""
+        """`binary`, `multiclass`, `multilabel` or `spans`."""
         return self._model.predictions.classes.task
 
     @property
@@ -257,6 +257,7 @@ class Evaluation(Result):
             "labels": list(classes.labels),
             **document.confusion_document(model),
             "counts": model.sample.decisions and document.counts_document(model),
+            "entities": document.entities_of(model)[-1],
             "metrics": {model.name_of(m): model.estimate(m).to_dict() for m in selection.listed(model)},
             "valid_answers": document.valid_document(model),
             "classes": document.class_documents(model),

@@ -25,11 +25,17 @@ AVERAGING = {
     "micro": "The counts of all classes are added up first.",
     "samples": "It is taken over the labels of each row, and averaged over the rows.",
 }
+OF_ENTITIES = (
+    "For accuracy a row is a token, and for all else an entity. A TP has the right tokens and the right type."
+    " Any other predicted entity is an FP, and any other actual one an FN."
+)
 
 
 def explained(model: Estimates, measures: Iterable[Measure]) -> list[Section]:
     sections: list[Section] = []
-    if model.sample.decisions is not None and (positive := model.sample.positive) is not None:
+    if model.predictions.spans:
+        sections.append(Paragraph(OF_ENTITIES))
+    elif model.sample.decisions is not None and (positive := model.sample.positive) is not None:
         sections += _four_counts(
             model.predictions.classes.names[positive], model.sample.decisions.table.counts[positive]
         )

@@ -6,6 +6,7 @@ from fourfold.base.arrays import Array, divide, sum_by
 from fourfold.base.errors import InputError
 from fourfold.options import Normalize
 from fourfold.tally.decisions import LabelSets, SingleLabels
+from fourfold.tally.entities import Entities
 
 MOST_DENSE_CLASSES = 5_000
 
@@ -17,6 +18,11 @@ def confused_pairs(decisions: SingleLabels) -> tuple[Array, Array, Array]:
     mass = sum_by(cell, merged.mass.weight, len(slots))
     order = np.argsort(-mass, kind="stable")[: np.count_nonzero(mass)]
     return slots[order] // size, slots[order] % size, mass[order]
+
+
+def one_against_one(decisions: SingleLabels | LabelSets) -> SingleLabels | LabelSets:
+    """Entities have a table of actual against predicted types, which other label sets lack."""
+    return decisions.by_span if isinstance(decisions, Entities) else decisions
 
 
 def confusion_matrix(decisions: SingleLabels | LabelSets, over: Normalize | None = None) -> Array:

@@ -8,8 +8,10 @@ from fourfold.options import Normalize
 from fourfold.render.numbers import figure, short
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.render.text import fits
+from fourfold.results.evaluation.entities import token_totals
 from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix
 from fourfold.tally.decisions import LabelSets, SingleLabels
+from fourfold.tally.entities import Entities
 
 MOST_CLASSES_IN_PRINT = 20
 TOP_CONFUSIONS = 10
@@ -20,11 +22,14 @@ def matrix_sections(
     classes: Classes, decisions: SingleLabels | LabelSets, over: Normalize | None
 ) -> list[Section]:
     correct, incorrect = amount(float(decisions.table.correct)), amount(float(decisions.table.incorrect))
-    if isinstance(decisions, LabelSets):
+    totals = f"{correct} correct, {incorrect} incorrect."
+    if isinstance(decisions, Entities):
+        totals = token_totals(decisions)
+        decisions = decisions.by_span
+    elif isinstance(decisions, LabelSets):
         return [
             Paragraph(f"{correct} with exactly the right labels, {incorrect} with a wrong or missing one.")
         ]
-    totals = f"{correct} correct, {incorrect} incorrect."
     table = _matrix(decisions, classes, over) if len(classes.labels) <= MOST_CLASSES_IN_PRINT else None
     if table is None:
         return [Paragraph(totals), *_top_confusions(classes, decisions, over)]
@@ -50,7 +55,7 @@ def _matrix(decisions: SingleLabels, classes: Classes, over: Normalize | None) -
     for header, names in layouts:
         # Answers that are no class have a column but no row.
         rows = [[name, *row] for name, row in zip(names, cells, strict=True)]
-        rows = rows if header[1:] == numbers else rows[: len(classes.names)]
+        rows = rows if header[1:] == numbers else rows[: classes.actual_labels]
         if fits(table := Table(header, rows, "l" + "r" * len(labels))):
             return table
     return None

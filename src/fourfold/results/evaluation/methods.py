@@ -11,6 +11,7 @@ from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.sections import cut
 from fourfold.results.evaluation.slices import slices_of
 from fourfold.results.finding import untested_among
+from fourfold.tally.layout import CLUSTER
 
 INTERVALS = {
     "wilson": "Wilson's score method",
@@ -55,9 +56,7 @@ def _of_slices(model: Estimates) -> list[str]:
 
 def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
     classes, mass, read = model.predictions.classes, model.predictions.mass, dataset.rows_read
-    kinds = plural(
-        len(classes.names), *(("label",) if classes.task == "multilabel" else ("class", "classes"))
-    )
+    kinds = plural(len(classes.names), *classes.nouns)
     positive = (
         "" if classes.positive is None else f", with {quote(classes.names[classes.positive])} as positive"
     )
@@ -66,10 +65,12 @@ def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
         f"Performance was evaluated with fourfold {__version__} on"
         f" {plural(model.rows, dataset.unit)}{left_out} and {kinds}{positive}."
     ]
+    found += [note.message for note in dataset.notes if note.code == "spans"]
     if dataset.layout.columns.get("weight") is not None:
         found.append(f"Rows carried {model.options.weight_kind} weights.")
     if mass.cluster is not None:
-        found.append(f"{dataset.unit.title()}s of the same cluster were not taken to be independent.")
+        group = "sentence" if classes.task == "spans" and not dataset.layout.keys_of(CLUSTER) else "cluster"
+        found.append(f"{dataset.unit.title()}s of the same {group} were not taken to be independent.")
     return found
 
 

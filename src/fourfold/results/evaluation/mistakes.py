@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Ints
+from fourfold.base.arrays import Array, Flags, Ints
 from fourfold.base.errors import InputError
 from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.predictions import Predictions
 from fourfold.results.estimates import Estimates
+from fourfold.results.evaluation.entities import entity_columns, wrong_entities
 from fourfold.sources.names import free_name
 from fourfold.tally.decisions import LabelSets, SingleLabels
 
@@ -31,14 +32,14 @@ def mistakes(
     wrong = ~_decisions(rows).right
     if right_in is not None:
         wrong &= _decisions(_cut_like(right_in, models)).right
-    cells = np.flatnonzero(wrong)
-    cells = cells[np.argsort(-_boldness(rows)[cells], kind="stable")][:top]
+    cells = (wrong_entities(rows, wrong, places) if rows.spans else _boldest_first(rows, wrong))[:top]
     index = places[cells]
     frame = source.at(index)
-    added = {
-        "row_index": pl.Series(index, dtype=pl.Int64),
-        "error": pl.Series(_described(rows, cells), dtype=pl.String),
-    }
+    added = {"row_index": pl.Series(index, dtype=pl.Int64)} | (
+        entity_columns(rows, cells, frame)
+        if rows.spans
+        else {"error": pl.Series(_described(rows, cells), dtype=pl.String)}
+    )
     # with_columns would need Polars' threads, which a forked worker has lost.
     return frame.hstack([values.alias(free_name(name, frame.columns)) for name, values in added.items()])
 
@@ -51,6 +52,11 @@ def _cut_like(model: Estimates, models: list[Predictions]) -> Predictions:
 def _decisions(rows: Predictions) -> SingleLabels | LabelSets:
     assert rows.sample.decisions is not None
     return rows.sample.decisions
+
+
+def _boldest_first(rows: Predictions, wrong: Flags) -> Ints:
+    cells = np.flatnonzero(wrong)
+    return cells[np.argsort(-_boldness(rows)[cells], kind="stable")]
 
 
 def _boldness(rows: Predictions) -> Array:

@@ -12,7 +12,9 @@ from fourfold.render.numbers import exact, figure, interval_title, short, span, 
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
+from fourfold.results.evaluation.entities import entity_sections
 from fourfold.results.evaluation.matrix_sections import MOST_CLASSES_IN_PRINT, matrix_sections
+from fourfold.tally.entities import Entities
 from fourfold.tally.layout import WEIGHT
 
 WORST_CLASSES = 10
@@ -36,12 +38,7 @@ def introduction(
         else f"{model.rows:,} of {dataset.rows_read:,} {dataset.unit}s"
     )
     if predictions.classes.task != "binary":
-        size = len(predictions.classes.names)
-        rows += ", " + (
-            plural(size, "label")
-            if predictions.classes.task == "multilabel"
-            else plural(size, "class", "classes")
-        )
+        rows += ", " + plural(len(predictions.classes.names), *predictions.classes.nouns)
     facts = [
         f"{role} {quotes(names, 3)}"
         for role, names in dataset.layout.of_model(predictions.number).items()
@@ -75,6 +72,8 @@ def confusion_sections(model: Estimates) -> list[Section]:
     decisions = model.sample.decisions
     if decisions is None:
         return []
+    if isinstance(decisions, Entities):
+        return entity_sections(decisions)
     return matrix_sections(model.predictions.classes, decisions, model.options.normalize)
 
 
@@ -143,7 +142,7 @@ def class_sections(model: Estimates) -> list[Section]:
         ]
         rows.append([f"{kind} average", total, *values, span(model.estimate(model.measure(f"{kind}_f1")))])
     header = [
-        "label" if classes.task == "multilabel" else "class",
+        classes.nouns[0],
         "support",
         *(SHORT_TITLES.get(name, name) for name in names),
     ]

@@ -10,6 +10,7 @@ from fourfold.results.estimates import Estimates
 
 OF_EACH_CLASS = ("precision", "recall", "specificity", "npv", "f1", "jaccard")
 OF_EACH_SCORE = ("roc_auc", "average_precision")
+OF_ENTITIES = ("micro_precision", "micro_recall", "micro_f1")
 TOP_K = (2, 3, 5)
 
 
@@ -45,6 +46,9 @@ def listed(model: Estimates) -> list[Measure]:
 
 def headline(model: Estimates) -> list[Measure]:
     classes, scored = model.predictions.classes, model.predictions.scored
+    if classes.task == "spans":
+        of_positive = ["precision", "recall", "f1"]
+        return _with_asked(model, _applying(model, [*OF_ENTITIES, *of_positive, "macro_f1", "accuracy"]))
     names = ["accuracy", *_of_ranks(model)]
     if classes.positive is not None:
         names += ["precision", "recall", "specificity", "npv", "f1"]
@@ -66,6 +70,8 @@ def headline(model: Estimates) -> list[Measure]:
 
 def of_each_class(model: Estimates) -> list[str]:
     sample = model.sample
+    if model.predictions.spans:
+        return [name for name in OF_EACH_CLASS if not METRICS[name].needs_true_negatives]
     return [*(OF_EACH_CLASS if sample.decisions else ()), *(OF_EACH_SCORE if sample.class_scores else ())]
 
 
@@ -85,6 +91,8 @@ def of_each_slice(model: Estimates) -> list[Measure]:
             "npv",
             "prevalence",
         ]
+    elif classes.task == "spans":
+        names = [*reversed(OF_ENTITIES), "accuracy"]
     usual = _applying(model, [*names, "roc_auc"]) or _applying(model, ["macro_roc_auc"])
     chosen = [measure for measure in model.asked[: len(model.options.metric)] if model.applies(measure)]
     return _with_asked(model, [*chosen[:1], *usual])

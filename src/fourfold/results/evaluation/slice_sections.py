@@ -52,7 +52,7 @@ def slice_table(slices: Slices, shown: Sequence[int], measures: int, corner: str
         for k in shown
     ]
     titles = [_short_title(slices.whole, measure) for measure in slices.measures[:measures]]
-    sizes = ["rows", "positives"] if counts else ["rows"]
+    sizes = ["rows", "positives"] if counts else ["tokens" if slices.whole.predictions.spans else "rows"]
     header = [corner, *sizes, titles[0], interval_title(slices.whole.options), *titles[1:]]
     return Table(header, rows, "l" + "r" * len(sizes) + "rl" + "r" * len(rest))
 

@@ -69,7 +69,7 @@ class Slices:
 
     @cached_property
     def rows(self) -> Array:
-        return sum_by(self._grouping[0], self.whole.predictions.mass.n, len(self.keys))
+        return sum_by(self._grouping[0], self.whole.predictions.rows, len(self.keys))
 
     @cached_property
     def counts(self) -> Counts | None:

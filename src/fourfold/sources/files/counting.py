@@ -136,6 +136,8 @@ class Files:
 
     def first_place(self, column: str, wanted: Wanted) -> str | None:
         table = self._table
+        if isinstance(wanted, int):
+            return table.place(wanted)
         if not isinstance(wanted, str):
             label = f"CAST({table.label_sql(column, keep_empty='' not in wanted)} AS VARCHAR)"
             spellings = [literal(value) for value in wanted if isinstance(value, str)]

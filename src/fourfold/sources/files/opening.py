@@ -11,6 +11,7 @@ from fourfold.base.files import PathLike, failure
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, printable
 from fourfold.options import Options
+from fourfold.sources.files.conll import is_conll, open_conll
 from fourfold.sources.files.delimited import open_delimited
 from fourfold.sources.files.finding import LocalFile, after_lines, as_utf8, local_file, unpacked
 from fourfold.sources.files.limits import IsKnown
@@ -103,6 +104,8 @@ def _open_part(source: LocalFile, options: Options, is_known: IsKnown, workspace
         from fourfold.sources.files.records import open_json
 
         return open_json(source, options, is_known, workspace)
+    if is_conll(source.name, options):
+        return open_conll(source, options, is_known, workspace)
     if ARFF.match(text):
         from fourfold.sources.files.arff import open_arff
 

@@ -9,7 +9,7 @@ from fourfold.render.charts.shapes import BarChart, Grid
 from fourfold.render.numbers import short
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.charts.series import Models, first_of, joined
-from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix
+from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix, one_against_one
 from fourfold.results.evaluation.matrix_sections import SHARE_OF
 from fourfold.tally.decisions import Counts, LabelSets
 
@@ -28,7 +28,7 @@ def _most_mistaken(counts: Counts, size: int, most: int) -> tuple[Ints, str]:
 
 def _unit(model: Estimates) -> str:
     mass = model.predictions.mass
-    return "Rows" if mass.weight is mass.n else "Weight"
+    return "Weight" if mass.weight is not mass.n else "Entities" if model.predictions.spans else "Rows"
 
 
 def _four(counts: Counts) -> np.ndarray:
@@ -37,8 +37,8 @@ def _four(counts: Counts) -> np.ndarray:
 
 def grid(model: Estimates, over: Normalize | None = None, most: int = MOST_CLASSES_IN_A_GRID) -> Grid:
     """Shares are of whole rows and columns, also where only some classes are shown."""
-    decisions, classes = model.decisions, model.predictions.classes
-    counts, size = decisions.table.counts, len(classes.names)
+    decisions, classes = one_against_one(model.decisions), model.predictions.classes
+    counts, size = decisions.table.counts, classes.actual_labels
     rows, remark = _most_mistaken(counts, size, most)
     names = [short(classes.labels[k]) for k in rows]
     unit = f"Share of {SHARE_OF[over]}" if over else _unit(model)
@@ -77,7 +77,9 @@ def grid(model: Estimates, over: Normalize | None = None, most: int = MOST_CLASS
 def bars(models: Models) -> BarChart:
     first = first_of(models)
     classes = first.predictions.classes
-    if classes.positive is not None:
+    if classes.task == "spans" and len(models) > 1:
+        raise InputError("Bars of entities show one model. Draw the differences, or give only that model.")
+    if classes.positive is not None and classes.task != "spans":
         groups = {
             short(name): _four(model.decisions.table.counts[classes.positive])
             for name, model in models.items()
@@ -89,7 +91,7 @@ def bars(models: Models) -> BarChart:
     counts, size = first.decisions.table.counts, len(classes.names)
     shown, remark = _most_mistaken(counts, size, MOST_CLASSES_IN_BARS)
     groups = dict(reversed(list(zip(OUTCOMES.values(), _four(counts[shown]).T, strict=True))))
-    if size > MOST_CLASSES_WITH_NEGATIVES:
+    if size > MOST_CLASSES_WITH_NEGATIVES or classes.task == "spans":
         del groups[OUTCOMES["TN"]]
     names = [short(classes.names[k]) for k in shown]
     return BarChart(joined("Predictions by class", remark), _unit(first), names, groups, upright=False)

@@ -43,6 +43,7 @@ def _matrix(model: Estimates) -> Matrix:
     printed = confusion_sections(model)
     # Where print has no room for the matrix it lists the commonest confusions, which help here too.
     totals, *more = printed[1:] if isinstance(printed[0], Table) else printed
+    more = printed[:1] if model.predictions.spans else more
     assert isinstance(totals, Paragraph)
     return Matrix(shown, cells, np.sqrt(np.nan_to_num(shares)).round(2).tolist(), totals.text, more)
 

@@ -1,0 +1,1 @@
+"""Tagged sentences, which are scored by the entities that their tags mark."""
