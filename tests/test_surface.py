@@ -46,8 +46,8 @@ def test_a_report_on_a_small_file_loads_no_frame_library(examples):
 
 OF_EVERY_RESULT = "notes passed plot requirements to_dict to_frame to_html to_markdown"
 SURFACE = {
-    "Comparison": f"{OF_EVERY_RESULT} broken classes differences errors fixed metric models of reports"
-    " verdict",
+    "Comparison": f"{OF_EVERY_RESULT} broken checks classes differences errors fixed metric models of"
+    " ranking reports verdict",
     "Confusion": "correct crosstab fn fp incorrect labels matrix normalized pairs tn tp",
     "Difference": "high low method p reason value",
     "Estimate": "high low method reason to_dict value",

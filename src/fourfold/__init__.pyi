@@ -68,12 +68,15 @@ def compare(
     level: float = 0.95,
     interval: Literal['auto', 'classic', 'none'] = 'auto',
     seed: int = 0,
-    fail_on_regression: bool = False) -> Comparison:
+    fail_on_regression: bool = False,
+    guard: str | Sequence[str] | None = None,
+    margin: float | None = None) -> Comparison:
     """Test whether models are better than the first one, on the same rows.
 
     `predicted` or `score` holds an entry for each model, in a list or a dict by name: a column's name or the
     values themselves. Or `data` is a list of files, one for each model, joined by `id` or else by row.
-    The verdict rests on the first `metric`. The other options are those of `evaluate`.
+    The verdict rests on the first `metric`. `fail_on_regression`, `guard` and `margin` make it a gate, which
+    `passed` reads. The other options are those of `evaluate`.
     """
 
 def count(

@@ -126,6 +126,8 @@ class Options:
     holdout = Option(THRESHOLD, kinds.DATA, "Check the threshold on these other rows.")
 
     fail_on_regression = Option(COMPARISON, kinds.OFF, "Fail if a model, or one of its classes, is worse.")
+    guard = Option(COMPARISON, texts("NAME"), "Also fail if this metric is worse, overall or in any slice.")
+    margin = Option(COMPARISON, kinds.MARGIN, "Pass only if a model is shown to be at most this much worse.")
 
     def __init__(self, **given: Any) -> None:
         vars(self).update({name: TABLE[name].parse(each) for name, each in given.items() if each is not None})

@@ -73,6 +73,12 @@ def as_share(value: Any) -> float:
     return share
 
 
+def _margin(value: Any) -> float:
+    if isinstance(value, bool) or not 0 <= (margin := as_number(value)) < math.inf:
+        raise Unfit(f"is how much worse a model may be, a number from 0 up, not {quote(value)}.")
+    return margin
+
+
 def as_whole(value: Any, least: int = 0, most: float = math.inf) -> int:
     if not hasattr(value, "__index__") or not least <= value <= most:
         span = f"from {least} up" if most == math.inf else f"from {least} to {most:,}"
@@ -149,6 +155,7 @@ NUMBER: Kind[float | None] = Kind(float | None, as_number, None, "NUMBER")
 THRESHOLDS: Kind[Thresholds] = Kind(
     float | Iterable[float | None] | Mapping[str, float | None] | None, _thresholds, None, "NUMBER"
 )
+MARGIN: Kind[float | None] = Kind(float | None, _margin, None, "NUMBER")
 SHARE: Kind[float | None] = Kind(float | None, as_share, None, "SHARE")
 WHOLE: Kind[int] = Kind(int, as_whole, 0, "NUMBER")
 STEPS: Kind[int | None] = Kind(bool | int | None, _steps, None, "[STEPS]")

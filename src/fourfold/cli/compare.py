@@ -15,6 +15,8 @@ EXAMPLES = """
 fourfold compare predictions.csv --predicted v1 --predicted v2
 fourfold compare study.xlsx --actual outcome --positive Poor --score a --score b
 fourfold compare old.jsonl new.jsonl --id id --fail-on-regression --errors broken.csv
+fourfold compare old.csv new.csv --by country --guard recall --format markdown
+fourfold compare large.csv small.csv --margin 0.01
 """
 
 

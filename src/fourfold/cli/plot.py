@@ -66,7 +66,9 @@ def plot(files: list[str], kind: str = "heatmap", output: str | None = None, **o
                 " leave it out."
             )
     details = taken(KINDS_THAT_TAKE, options)
-    result = _result(needed(files), options.pop("compare", False) or kind == "differences", options)
+    result = _result(
+        needed(files), options.pop("compare", False) or kind in ("differences", "ranking"), options
+    )
     keywords = {name.removeprefix("chart_"): value for name, value in details.items()}
     _save(getattr(result._catalogue(), kind)(**keywords), output)
     tell_notes(result)

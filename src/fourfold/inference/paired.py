@@ -13,7 +13,7 @@ from fourfold.inference.intervals import ASTRAY, holds
 from fourfold.inference.resampling import Resamples, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Paired, Settings
 from fourfold.inference.shares import FN, TP, as_share, class_members, hit_shares
-from fourfold.measures.estimators import Estimator, NoInterval, OfTable, PairShare, RowShare, Share
+from fourfold.measures.estimators import Estimator, Mean, NoInterval, OfTable, PairShare, RowShare, Share
 from fourfold.measures.names import Measure
 from fourfold.measures.registry import Metric
 from fourfold.measures.values import estimator_of, mass_for, scores_for, value_of, why_undefined
@@ -111,7 +111,7 @@ def _test(
     if isinstance(kind, Share | OfTable):
         assert first.decisions is not None and second.decisions is not None
         drawn = resamples([first.decisions, second.decisions], settings.seed, resampled_class(measure, first))
-        imagined: float | Floats = 2 * IMAGINED_CHANGES / len(drawn.classes)
+        imagined: float | Floats = 2 * (IMAGINED_CHANGES + settings.unseen) / len(drawn.classes)
         if isinstance(kind, OfTable) and kind.weighs_classes_alike:
             # Draws understate how much a class of a few rows varies.
             imagined = np.maximum(imagined, 1 / np.maximum(drawn.rows, 1))
@@ -122,17 +122,25 @@ def _test(
         spread = mass.variance(auc_influence(other, values[1]) - auc_influence(one, values[0]))
         fewest = min(*class_sizes(one), *class_sizes(other))
         # Where all placements move alike there is no scatter to measure, and the jackknife takes over.
+        error = math.hypot(spread**0.5, _unseen_error(1, fewest, settings))
         if spread > 1e-30 and (fewest >= FEWEST_FOR_NORMAL or settings.interval == "classic"):
-            return _student(change, spread**0.5, mass.freedom, level), "delong"
+            return _student(change, error, mass.freedom, level), "delong"
         if spread > 1e-30:
-            return _student(change, spread**0.5, min(mass.freedom, fewest - 1), level), "delong-t"
+            return _student(change, error, min(mass.freedom, fewest - 1), level), "delong-t"
     before, after = influence_of(measure, first), influence_of(measure, second)
     rows = min(before.rows, after.rows)
     # Imagined rows that change either way keep rows that all change alike from seeming certain.
     spread = mass.variance(after.cells - before.cells) + 0.5 * (after.stride / rows) ** 2
+    # A row can fall through a whole ranking, of which the stride is half.
+    spread += _unseen_error(after.stride * (1 if isinstance(kind, Mean) else 2), rows, settings) ** 2
     degrees = min(mass.freedom, max(rows - 1, 1))
     test = _student(change, spread**0.5, degrees, level, slack=abs(after.excess - before.excess))
     return test, f"paired-{after.method}"
+
+
+def _unseen_error(fall: float, rows: float, settings: Settings) -> float:
+    """Where no row fell this far, an exact bound still allows that four of them do: two such errors."""
+    return 2 * math.sqrt(settings.unseen) * fall / rows
 
 
 def _mcnemar_name(mass: Mass) -> str:

@@ -1,6 +1,6 @@
 """What users choose about intervals, and what an interval or a paired test gives back."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import nan
 from typing import Literal, NamedTuple
 
@@ -19,6 +19,12 @@ class Settings:
     level: float = 0.95
     interval: Literal["auto", "classic", "none"] = "auto"
     seed: int = 0
+    unseen: float = 0.0
+    """In a paired test, how many more rows of a class are imagined to change either way."""
+
+    def for_a_margin(self) -> "Settings":
+        """For bounds that must rule out a loss, also from a failure too rare to be among the rows."""
+        return replace(self, interval="auto" if self.interval == "none" else self.interval, unseen=1.0)
 
 
 def why_no_interval(mass: Mass, settings: Settings) -> str | None:

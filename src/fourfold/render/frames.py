@@ -1,6 +1,6 @@
 """Parts of a JSON document as Polars frames."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 if TYPE_CHECKING:
@@ -12,12 +12,12 @@ NUMBERS = ("value", "low", "high", "p")
 NESTED = ("by", "counts", "entities", "metrics")
 
 
-def tidy_frame(records: Sequence[Document], columns: Sequence[str]) -> "pl.DataFrame":
+def typed_frame(records: Sequence[Document], types: Mapping[str, type]) -> "pl.DataFrame":
+    """The columns keep their types where all their values are null."""
     import polars as pl
 
-    schema = {name: pl.Float64 if name in NUMBERS else pl.String for name in columns}
     return pl.DataFrame(
-        {name: [record.get(name) for record in records] for name in columns}, schema, strict=False
+        {name: [record.get(name) for record in records] for name in types}, dict(types), strict=False
     )
 
 
@@ -26,6 +26,10 @@ def counts_in(document: Document) -> Document:
     sides = (document.get("entities") or {}).items()
     divided = {f"{side}_{name}": count for side, counts in sides for name, count in counts.items()}
     return {**(document.get("counts") or {}), **divided}
+
+
+def tidy_frame(records: Sequence[Document], columns: Sequence[str]) -> "pl.DataFrame":
+    return typed_frame(records, {name: float if name in NUMBERS else str for name in columns})
 
 
 def wide_frame(documents: Sequence[Document]) -> "pl.DataFrame":

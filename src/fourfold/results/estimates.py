@@ -173,6 +173,6 @@ def estimated_together(values: list[float], intervals: Intervals, measure: Measu
 
 def check_names(options: Options) -> None:
     """Refuse a mistyped metric or rule now, before it costs a pass over a large file."""
-    for name in (*options.metric, *(parse_rule(rule).subject for rule in options.require)):
+    for name in (*options.metric, *options.guard, *(parse_rule(rule).subject for rule in options.require)):
         if options.prevalence is None or not name.endswith("_at_prevalence"):
             parse_measure(name.partition("[")[0])

@@ -14,33 +14,32 @@ from fourfold.interpret.contestants import contestants
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import MADE_COUNTS, Options, options_of
-from fourfold.render.frames import Document, wide_frame
-from fourfold.render.sections import Paragraph, Section
+from fourfold.render.frames import Document, typed_frame, wide_frame
+from fourfold.render.sections import Section
 from fourfold.results.comparison.differences import Differences
 from fourfold.results.comparison.document import (
+    CHECK_COLUMNS,
     COMPARISON_COLUMNS,
+    RANKING_COLUMNS,
     challenger_document,
+    check_documents,
     class_change_documents,
     comparison_records,
+    gate_document,
+    ranking_documents,
 )
-from fourfold.results.comparison.gate import no_regression
-from fourfold.results.comparison.sections import (
-    class_change_sections,
-    data_sentences,
-    difference_table,
-    differences_chart,
-    pair_heading,
-    row_change_sections,
-    verdict_sentence,
-)
+from fourfold.results.comparison.gate import Gate, gate_of
+from fourfold.results.comparison.gate_sections import gate_method, gate_notes, requirement
+from fourfold.results.comparison.printout import Printout
+from fourfold.results.comparison.ranking_sections import ranking_chart, ranking_method
+from fourfold.results.comparison.sections import differences_chart
 from fourfold.results.estimates import Estimates, check_names
 from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.evaluation import Evaluation
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import mistakes
-from fourfold.results.evaluation.sections import invalid_answer_sections
-from fourfold.results.evaluation.slice_sections import slice_sections
-from fourfold.results.result import JSON_FORMAT, Result, failure_sections, note_sections, success_sections
+from fourfold.results.evaluation.slices import slice_title
+from fourfold.results.result import JSON_FORMAT, Result, note_sections
 from fourfold.results.rules import Requirement
 
 if TYPE_CHECKING:
@@ -75,8 +74,11 @@ class Comparison(Result):
     # Python would otherwise try comparison[0], comparison[1] and so on.
     __iter__ = None
 
-    def __init__(self, dataset: Dataset, differences: Differences, challenger: int = 1) -> None:
-        self._dataset, self._differences, self._challenger = dataset, differences, challenger
+    def __init__(
+        self, dataset: Dataset, differences: Differences, gate: Gate | None = None, picked: int | None = None
+    ) -> None:
+        self._dataset, self._differences, self._gate = dataset, differences, gate
+        self._challenger, self._printout = picked or 1, Printout(dataset, differences, gate, picked)
 
     def __getitem__(self, metric: str) -> Difference:
         return Difference(
@@ -93,7 +95,7 @@ class Comparison(Result):
             raise InputError(
                 f"{quote(model)} is not set against the first model. Name one of {quotes(self.models[1:])}."
             )
-        return Comparison(self._dataset, self._differences, self.models.index(model))
+        return Comparison(self._dataset, self._differences, self._gate, self.models.index(model))
 
     @property
     def models(self) -> list[str]:
@@ -136,20 +138,33 @@ class Comparison(Result):
         return wide_frame(class_change_documents(self._differences, self._challenger))
 
     @property
+    def ranking(self) -> "pl.DataFrame":
+        """The models, best first. Those `tied_with_best` include the truly best one as surely as `level`."""
+        return typed_frame(ranking_documents(self._printout.ranking), RANKING_COLUMNS)
+
+    @property
+    def checks(self) -> "pl.DataFrame":
+        """All that the gate looked at, with each outcome; no rows without a gate."""
+        found = check_documents(self._gate) if self._gate else []
+        return typed_frame(
+            [each | {"slice": slice_title(each["by"]) or None} for each in found], CHECK_COLUMNS
+        )
+
+    @property
     def notes(self) -> list[Note]:
         notes, own = list(self._dataset.notes), [list(cautions(model)) for model in self._differences.models]
         for name, found in zip(self.models, own, strict=True):
             notes += [
                 note if all(note in each for each in own) else about(quote(name), note) for note in found
             ]
-        return list(dict.fromkeys(notes))
+        return list(dict.fromkeys([*notes, *(gate_notes(self._gate) if self._gate else ())]))
 
     @property
     def requirements(self) -> list[Requirement]:
         """The rules apply to every model but the first."""
         differences, found = self._differences, []
         for number in differences.challengers:
-            found += [no_regression(differences, number)] if self._dataset.options.fail_on_regression else []
+            found += [requirement(self._gate, number)] if self._gate else []
             found += [
                 replace(each, reason=f"for {quote(differences.names[number])}, {each.reason}")
                 for each in differences.models[number].requirements
@@ -172,6 +187,8 @@ class Comparison(Result):
             "comparisons": [{"model": name, **pair} for name, pair in pairs.items()]
             if len(pairs) > 1
             else [],
+            "ranking": ranking_documents(self._printout.ranking),
+            "gate": self._gate and gate_document(self._gate),
             "reports": [evaluation.to_dict() for evaluation in self.reports],
             **self._verdicts_document(),
         }
@@ -179,48 +196,26 @@ class Comparison(Result):
     def _records(self) -> Iterator[Document]:
         return comparison_records(self.to_dict())
 
-    def _lead(self, remark: str = "") -> list[Section]:
-        differences = self._differences
-        return [
-            *(Paragraph(verdict_sentence(differences, k), strong=True) for k in differences.challengers),
-            *(
-                section
-                for name, model in zip(self.models, differences.models, strict=True)
-                for section in invalid_answer_sections(model, f" of {quote(name)}")
-            ),
-            Paragraph(data_sentences(self._dataset, differences) + remark),
-        ]
-
     def _sections(self) -> list[Section]:
-        differences, requirements, tests = self._differences, self.requirements, len(self.models) - 1
-        holm = f" Each p is Holm-adjusted for {tests} comparisons; the intervals are not." * (tests > 1)
-        sections = [*failure_sections(requirements), *self._lead(holm)]
-        for number in differences.challengers:
-            sections += [*pair_heading(differences, number), difference_table(differences, number)]
-            sections += [
-                *row_change_sections(differences, number),
-                *class_change_sections(differences, number),
-            ]
-        sections += note_sections(self.notes)
-        for name, model in zip(self.models, differences.models, strict=True):
-            if slices := slice_sections(model):
-                sections += [Paragraph(f"Slices of {quote(name)}:"), *slices]
-        return [*sections, *success_sections(requirements)]
+        return self._printout.sections(self.requirements, self.notes)
 
     def _catalogue(self) -> "Catalogue":
         from fourfold.results.evaluation.charts.catalogue import Catalogue
 
         models = dict(zip(self.models, self._differences.models, strict=True))
         return Catalogue(
-            self._dataset, models, differences_chart=partial(differences_chart, self._differences)
+            self._dataset,
+            models,
+            differences_chart=partial(differences_chart, self._differences),
+            ranking_chart=lambda: ranking_chart(self._differences, self._printout.ranking),
         )
 
     def _page(self) -> list["PagePart"]:
         from fourfold.render.page.parts import Group
         from fourfold.results.comparison.page import comparison_parts
 
-        parts = comparison_parts(self._differences, self._catalogue())
-        return [Group("", self._lead(), "lead"), *note_sections(self.notes), *parts]
+        parts = comparison_parts(self._printout, self._catalogue())
+        return [Group("", self._printout.lead(), "lead"), *note_sections(self.notes), *parts]
 
     def _raw_rows(self, top: int) -> dict[str, "pl.DataFrame"]:
         return {f"Rows that {quote(name)} broke": self.of(name).errors(top) for name in self.models[1:]}
@@ -228,7 +223,10 @@ class Comparison(Result):
     def _methods(self) -> list[str]:
         from fourfold.results.comparison.page import comparison_methods
 
-        return methods(self._dataset, list(self._differences.models), comparison_methods(self._differences))
+        own = comparison_methods(self._differences)
+        own += [ranking_method(self._differences)] if self._printout.has_leaderboard else []
+        own += [gate_method(self._gate)] if self._gate else []
+        return methods(self._dataset, list(self._differences.models), own)
 
 
 @keywords(
@@ -246,7 +244,8 @@ def compare(data: Any = None, **given: Any) -> Comparison:
 
     `predicted` or `score` holds an entry for each model, in a list or a dict by name: a column's name or the
     values themselves. Or `data` is a list of files, one for each model, joined by `id` or else by row.
-    The verdict rests on the first `metric`. The other options are those of `evaluate`.
+    The verdict rests on the first `metric`. `fail_on_regression`, `guard` and `margin` make it a gate, which
+    `passed` reads. The other options are those of `evaluate`.
     """
     options = Options(**given)
     check_names(options)
@@ -263,4 +262,4 @@ def compare(data: Any = None, **given: Any) -> Comparison:
         names, [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in dataset.models]
     )
     differences.main  # noqa: B018 - refuses a metric that cannot be compared now
-    return Comparison(dataset, differences)
+    return Comparison(dataset, differences, gate_of(differences))

@@ -54,25 +54,28 @@ class Differences:
     def challengers(self) -> range:
         return range(1, len(self.models))
 
+    @cached_property
+    def _pairs(self) -> dict[tuple[Measure, int, int, Settings], Paired]:
+        return {}
+
     def _shared(self, measures: Iterable[Measure]) -> list[Measure]:
         return [measure for measure in measures if all(model.applies(measure) for model in self.models)]
+
+    def comparable(self, measure: Measure, mend: str) -> Measure:
+        """Refuses a measure by which these models cannot be better or worse."""
+        for model in self.models:
+            if reason := why_inapplicable(measure, model.sample):
+                raise InputError(f"{measure.name} cannot be compared: {reason}. {mend}")
+        if measure.metric.better is None:
+            raise InputError(f"{measure.name} is neither better when higher nor when lower. {mend}")
+        return measure
 
     @cached_property
     def main(self) -> Measure:
         """The measure that the verdict rests on."""
         first = self.models[0]
         if first.options.metric:
-            asked = first.asked[0]
-            for model in self.models:
-                if reason := why_inapplicable(asked, model.sample):
-                    raise InputError(
-                        f"{asked.name} cannot be compared: {reason}. Put another {Options.metric} first."
-                    )
-            if asked.metric.better is None:
-                raise InputError(
-                    f"{asked.name} is neither better when higher nor when lower. Put another metric first."
-                )
-            return asked
+            return self.comparable(first.asked[0], f"Put another {Options.metric} first.")
         by_score = all(m.options.threshold is None and m.predictions.given is None for m in self.models)
         names = ["roc_auc", "macro_roc_auc"] if by_score else []
         if first.predictions.classes.task in ("multilabel", "spans"):
@@ -100,7 +103,10 @@ class Differences:
     def between(self, measure: Measure, first: int, second: int, settings: Settings | None = None) -> Paired:
         """The second model's value minus the first's, unadjusted. Every test of a whole measure is this."""
         one, other = self.models[first], self.models[second]
-        return difference(measure, one.sample, other.sample, settings or one.settings)
+        settings = settings or one.settings
+        if (key := (measure, first, second, settings)) not in self._pairs:
+            self._pairs[key] = difference(measure, one.sample, other.sample, settings)
+        return self._pairs[key]
 
     def of(self, measure: Measure, challenger: int) -> Paired:
         """With several challengers, p is Holm-adjusted over them."""

@@ -5,6 +5,8 @@ from fourfold.render.numbers import short
 from fourfold.render.page.parts import Group, PagePart, Sortable
 from fourfold.render.sections import Paragraph, Table
 from fourfold.results.comparison.differences import Differences
+from fourfold.results.comparison.printout import Printout
+from fourfold.results.comparison.ranking_sections import against_the_first, ranking_table
 from fourfold.results.comparison.sections import (
     class_change_sections,
     difference_table,
@@ -31,8 +33,8 @@ TESTS = {
 }
 
 
-def comparison_parts(differences: Differences, catalogue: Catalogue) -> list[PagePart]:
-    charts, models = line_charts(catalogue), catalogue.models
+def comparison_parts(printout: Printout, catalogue: Catalogue) -> list[PagePart]:
+    differences, charts, models = printout.differences, line_charts(catalogue), catalogue.models
     tables: list[PagePart] = []
     classes: list[PagePart] = []
     for number in differences.challengers:
@@ -48,13 +50,28 @@ def comparison_parts(differences: Differences, catalogue: Catalogue) -> list[Pag
     if len(differences.challengers) > 1:
         tables.append(Paragraph("Each p is Holm-adjusted for the number of models; the intervals are not."))
     panels = [panel(model, charts, None, name, len(models)) for name, model in models.items()]
+    # A chart cannot tell many models apart by colour.
+    overview: list[PagePart] = (
+        [Group("", against_the_first(differences, printout.ranking), "narrow")]
+        if printout.is_crowded
+        else [catalogue.differences()]
+    )
     return [
-        Group("Differences", [Group("", [Group("", tables, "narrow"), catalogue.differences()], "columns")]),
+        *_leaderboard(printout, catalogue),
+        Group("Gate", printout.of_the_gate(differences.challengers), "narrow"),
+        Group("Differences", [Group("", [Group("", tables, "narrow"), *overview], "columns")]),
         Group("Each model", [Group("", panels, "columns")]),
         Group("Classes", classes),
         *curve_group(charts, len(models)),
         *slice_group(models),
     ]
+
+
+def _leaderboard(printout: Printout, catalogue: Catalogue) -> list[PagePart]:
+    if not printout.has_leaderboard:
+        return []
+    table = Group("", [Sortable(ranking_table(printout.differences, printout.ranking))], "narrow")
+    return [Group("Leaderboard", [Group("", [table, catalogue.ranking()], "columns")])]
 
 
 def _named_in_full(table: Table, differences: Differences, challenger: int) -> Table:

@@ -50,7 +50,7 @@ def data_sentences(dataset: Dataset, differences: Differences) -> str:
     return opening + (cuts and f" Cut {cuts}.")
 
 
-def _model_titles(differences: Differences, challenger: int) -> list[str]:
+def model_titles(differences: Differences, challenger: int) -> list[str]:
     names = [differences.names[number] for number in (0, challenger)]
     if max(map(len, names)) > LONGEST_COLUMN_TITLE:
         names = without_shared_affix(names)
@@ -73,7 +73,7 @@ def difference_table(differences: Differences, challenger: int) -> Table:
             ]
         )
     return Table(
-        ["", *_model_titles(differences, challenger), "change", "p", interval_title(first.options)],
+        ["", *model_titles(differences, challenger), "change", "p", interval_title(first.options)],
         rows,
         "lrrrrl",
     )
@@ -109,7 +109,7 @@ def class_change_sections(differences: Differences, challenger: int) -> list[Sec
     title = f"{differences.class_measure.title} by class, worst first{some}; p allows for looking at them all"
     return [
         Heading(title),
-        Table(["class", *_model_titles(differences, challenger), "change", "p", ""], rows, "lrrrrl"),
+        Table(["class", *model_titles(differences, challenger), "change", "p", ""], rows, "lrrrrl"),
         *([Paragraph(f"{untested}.")] if untested else []),
     ]
 

@@ -1,5 +1,6 @@
 """A model's figures for each slice of the rows, and which gaps are more than noise."""
 
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -22,6 +23,10 @@ from fourfold.tally.decisions import Counts, SingleLabels
 from fourfold.tally.sorting import rows_by_group
 
 GAP_METRICS = ("recall", "fpr", "predicted_rate")
+
+
+def slice_title(keys: Mapping[str, str]) -> str:
+    return ", ".join(value or "(empty)" for value in keys.values())
 
 
 class Gap(NamedTuple):
@@ -65,7 +70,7 @@ class Slices:
         return self._grouping[1]
 
     def title(self, number: int) -> str:
-        return ", ".join(value or "(empty)" for value in self.keys[number].values())
+        return slice_title(self.keys[number])
 
     @cached_property
     def rows(self) -> Array:
@@ -90,13 +95,13 @@ class Slices:
         """The first one ranks the slices."""
         return of_each_slice(self.whole)
 
+    def one_by_one(self) -> Iterator[Estimates]:
+        for cells in rows_by_group(self._grouping[0], len(self.keys)):
+            yield replace(self.whole, predictions=self.whole.predictions[cells])
+
     @cached_property
     def _parts(self) -> list[Estimates]:
-        predictions = self.whole.predictions
-        return [
-            replace(self.whole, predictions=predictions[cells])
-            for cells in rows_by_group(self._grouping[0], len(self.keys))
-        ]
+        return list(self.one_by_one())
 
     @cached_property
     def _estimates(self) -> dict[Measure, list[Estimate]]:

@@ -16,7 +16,7 @@ from fourfold.results.evaluation.curves import moves_with_threshold
 
 KINDS = (
     *("heatmap", "bars", "roc", "pr", "threshold", "scores"),
-    *("calibration", "gain", "decision", "slices", "differences"),
+    *("calibration", "gain", "decision", "slices", "differences", "ranking"),
 )
 
 
@@ -29,6 +29,7 @@ class Catalogue:
     goal: Measure | None = None
     """What the threshold was chosen by."""
     differences_chart: Callable[[], DotChart] | None = None
+    ranking_chart: Callable[[], DotChart] | None = None
 
     def named(self, name: str | None) -> "Catalogue":
         """With what a legend calls a model on its own."""
@@ -92,3 +93,8 @@ class Catalogue:
         if self.differences_chart is None:
             raise InputError("Differences need two models or more. Use compare.")
         return self.differences_chart()
+
+    def ranking(self) -> DotChart:
+        if self.ranking_chart is None:
+            raise InputError("A ranking needs two models or more. Use compare.")
+        return self.ranking_chart()

@@ -88,3 +88,7 @@ class Plots:
     def differences(self, ax: "Axes | None" = None) -> "Axes":
         """Of a comparison: each main metric's change from the first model, with its interval."""
         return _drawn(self._catalogue.differences(), ax)
+
+    def ranking(self, ax: "Axes | None" = None) -> "Axes":
+        """Of a comparison: each model's value with its interval, best first, and which tie with the best."""
+        return _drawn(self._catalogue.ranking(), ax)
