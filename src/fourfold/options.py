@@ -36,6 +36,9 @@ class Options:
         kinds.STEPS,
         f"Round scores onto a grid, to bound memory. {kinds.DEFAULT_STEPS} steps is usual.",
     )
+    class_axis = Option(
+        COLUMNS, kinds.AXIS, "For masks and tokens, the axis that holds the classes, such as 1 or -1."
+    )
     counts = Option(
         COLUMNS, kinds.COUNTS, "In place of rows: the four counts tp, fp, fn and tn, or in Python a matrix."
     )

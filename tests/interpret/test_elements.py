@@ -98,7 +98,7 @@ def test_batches_of_scores_are_refused_with_the_mend():
 
 
 def test_too_many_elements_are_refused(monkeypatch):
-    monkeypatch.setattr("fourfold.interpret.elements.MOST_ELEMENTS", 15)
+    monkeypatch.setattr("fourfold.tally.elements.MOST_LISTED_ELEMENTS", 15)
     with pytest.raises(ff.InputError, match="16 elements; the limit is 15"):
         ff.evaluate(ACTUAL, PREDICTED)
 

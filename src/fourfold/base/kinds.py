@@ -158,4 +158,5 @@ THRESHOLDS: Kind[Thresholds] = Kind(
 MARGIN: Kind[float | None] = Kind(float | None, _margin, None, "NUMBER")
 SHARE: Kind[float | None] = Kind(float | None, as_share, None, "SHARE")
 WHOLE: Kind[int] = Kind(int, as_whole, 0, "NUMBER")
+AXIS: Kind[int | None] = Kind(int | None, lambda axis: as_whole(axis, -64, 64), None, "AXIS")
 STEPS: Kind[int | None] = Kind(bool | int | None, _steps, None, "[STEPS]")

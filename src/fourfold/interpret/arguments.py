@@ -3,7 +3,7 @@
 import math
 import os
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -53,9 +53,14 @@ def _are_scores(answers: Any, truth: Any) -> bool:
     """Whether they hold fractions that the truth lacks, or are floats in a table beside one label a row."""
     if isinstance(answers, Mapping) or _is_one_table_a_label(answers, truth):
         return True
-    if isinstance(answers, list | tuple) and answers and getattr(answers[0], "ndim", 0) > 0:
+    if getattr(answers, "ndim", 0) > 2:
+        # Masks are large, so they are looked at one by one.
+        has_class_axis = math.prod(answers.shape) > math.prod(getattr(truth, "shape", answers.shape))
+        masks = takewhile(lambda mask: mask is not None, map(_as_floats, answers))
+        return any(has_class_axis or _has_fractions(mask) for mask in masks if mask is not None)
+    if isinstance(answers, list | tuple) and answers and is_collection(answers[0]):
         # Batches may differ in size, so the first few speak for them.
-        firsts = (_as_floats(each) for each in answers[:SAMPLE_ROWS] if getattr(each, "ndim", 0))
+        firsts = (_as_floats(each) for each in answers[:SAMPLE_ROWS] if is_collection(each))
         if any(each is not None and _has_fractions(each) for each in firsts):
             return True
     if (found := _as_floats(answers)) is None:
@@ -78,13 +83,9 @@ def _as_floats(values: Any) -> Floats | None:
         # Text shows in the first rows, before a whole column is turned into objects.
         if hasattr(values, "head"):
             numbers(values.head(SAMPLE_ROWS), "answers")
-        return numbers(_as_table(values) if getattr(values, "ndim", 0) > 2 else values, "answers")
+        return numbers(values.reshape(-1) if getattr(values, "ndim", 0) > 2 else values, "answers")
     except InputError:
         return None
-
-
-def _as_table(values: Any) -> Any:
-    return values.reshape(len(values), math.prod(values.shape[1:]))
 
 
 def _has_fractions(values: Floats) -> bool:
@@ -108,18 +109,16 @@ def _is_one_table_a_label(scores: Any, truth: Any) -> bool:
     return is_collection(first) and len(scores[0]) == len(truth) and len(first) == len(scores)
 
 
-def as_scores(role: str, given: Any, truth: Any) -> Any:
-    """Scores as one row of numbers for each row of the truth, where they came in more dimensions."""
-    if not role.startswith("score"):
-        return given
-    if getattr(given, "ndim", 0) > 2 and given.shape == getattr(truth, "shape", None):
-        return _as_table(given)
-    if not _is_one_table_a_label(given, truth):
+def as_scores(role: str, given: Any, truth: Any, options: Options) -> Any:
+    """A multi-output model's tables as one score for each label, and anything else as it is."""
+    are_elements = options.task == "elements" or options.class_axis is not None
+    if not role.startswith("score") or are_elements or not _is_one_table_a_label(given, truth):
         return given
     if len(given) == len(truth):
         raise InputError(
-            f"These {len(given):,} tables of scores may be batches or a model's outputs. Join batches with"
-            " np.concatenate(...), and outputs with np.column_stack([each[:, 1] for each in ...])."
+            f"These {len(given):,} tables of scores may be sentences, batches or a model's outputs. For"
+            f" sentences give {Options.class_axis(-1)}. Join batches with np.concatenate(...), and outputs"
+            " with np.column_stack([each[:, 1] for each in ...])."
         )
     if {table.shape[1] for table in given} != {2}:
         raise InputError(

@@ -19,7 +19,7 @@ SETTLED_BY: dict[str, tuple[Option[Any], ...]] = {
     "ids-differ": (Options.id,),
     "may-be-counts": (Options.weight_kind,),
     "may-be-elements": (Options.task,),
-    "may-be-one-hot": (Options.task,),
+    "may-be-one-hot": (Options.task, Options.class_axis),
     "may-be-ranked": (Options.task,),
     "may-be-scores": (Options.labels,),
     "may-be-spans": (Options.task,),

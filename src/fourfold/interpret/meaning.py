@@ -12,7 +12,7 @@ from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote
 from fourfold.interpret.bins import on_grid
 from fourfold.interpret.cleaning import Cleaner, cleaned_keys, labels_before_map, translated
-from fourfold.interpret.elements import are_elements, one_by_element
+from fourfold.interpret.elements import are_elements, elements_note
 from fourfold.interpret.ignoring import unignored
 from fourfold.interpret.missing import Locate, complete_cells
 from fourfold.interpret.multilabel import MultilabelReader
@@ -27,7 +27,8 @@ from fourfold.options import Options
 from fourfold.sources.limits import check_class_count
 from fourfold.tally.cells import Cells, Coded, Key, as_coded, group, is_plain
 from fourfold.tally.counting import number_groups
-from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, LABEL_ROLES, SQUARE, WEIGHT, Layout, role_of
+from fourfold.tally.elements import MASKS, rows_in, unpacked
+from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, LABEL_ROLES, ROW, SQUARE, WEIGHT, Layout, role_of
 from fourfold.tally.mass import Mass
 
 
@@ -56,14 +57,24 @@ def interpret(
     origin, notes, cells = None, list[Note](), raw
     shape = Shape({name: key for name, key in raw.keys.items() if role_of(name) in LABEL_ROLES})
     if options.task or options.label_separator or not all(map(is_plain, shape.keys.values())):
-        by_element, notes = are_elements(raw, layout, options)
-        if by_element:
-            raw, origin, note = one_by_element(raw, layout)
-            notes.append(note)
+        if ROW not in raw.keys:
+            by_element, notes = are_elements(raw, layout, options)
+            if by_element:
+                raw, layout, origin = unpacked(raw, layout)
+        elif options.task not in (None, "elements", "multiclass") and is_plain(raw.keys[ACTUAL]):
+            raise InputError(
+                f"This tally has counted the elements of each row, which {Options.task(options.task)} cannot"
+                " read. Give that when counting."
+            )
         shape = read_shape(raw, layout, options)
         rankings = {name.replace("predicted", "ranking"): key for name, key in shape.rankings.items()}
         cells = replace(raw, keys={**raw.keys, **shape.keys, **rankings})
-    answers, unit = raw.rows, "row" if origin is None else "element"
+    answers, unit = raw.rows, "element" if ROW in raw.keys else "row"
+    if ROW in raw.keys:
+        keys, are_clustered = dict(cells.keys), CLUSTER not in raw.keys and answers > rows_in(raw)
+        notes.append(elements_note(raw, are_clustered=are_clustered))
+        rows = keys.pop(ROW)
+        cells = replace(cells, keys=keys | ({CLUSTER: rows} if are_clustered else {}))
     kept, ignored = unignored(shape.keys, raw.n, options, unit)
     if kept is not None:
         raw, cells, origin = raw[kept], _only(cells, kept), kept if origin is None else origin[kept]
@@ -76,7 +87,7 @@ def interpret(
                 f" columns, and {Options.na}."
             )
         cells, origin = _only(cells, kept), kept if origin is None else origin[kept]
-    if regroup and any(_has_merged(key, cells.keys[name]) for name, key in raw.keys.items()):
+    if regroup and any(_has_merged(key, cells.keys[name]) for name, key in raw.keys.items() if name != ROW):
         # Resampling draws cell by cell, so an interval would otherwise depend on the spellings.
         cells = group(cells.keys, cells.n, cells.sums)
     _check_same_truth(cells, layout)
@@ -92,7 +103,10 @@ def interpret(
     )
     slices = {layout.name_of(key): as_coded(cells.keys[key]) for key in layout.keys_of("by")}
     costs = {role: cells.sums[role] for role in COSTS if role in cells.sums}
-    models = [replace(model, slices=slices, costs=costs) for model in reader.predictions(mass)]
+    are_masks = bool(layout.facts.get(MASKS))
+    models = [
+        replace(model, slices=slices, costs=costs, are_masks=are_masks) for model in reader.predictions(mass)
+    ]
     if layout.grid:
         models = [on_grid(model, cells, layout.grid) for model in models]
     notes = [*notes, *shape.notes, *ignored, *dropped, *cleaned, *reader.notes]

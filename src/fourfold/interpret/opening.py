@@ -9,8 +9,10 @@ import numpy as np
 
 from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
+from fourfold.base.notes import Note
 from fourfold.base.option import Stage
 from fourfold.interpret.arguments import as_scores
+from fourfold.interpret.axes import as_elements
 from fourfold.interpret.bins import rebinned
 from fourfold.interpret.counted_pairs import counts_column, weights_as_rows
 from fourfold.interpret.made_counts import content_of_counts
@@ -25,7 +27,7 @@ from fourfold.sources.containers import frame_columns, is_engine_frame, is_frame
 from fourfold.sources.memory import Memory
 from fourfold.sources.names import matching, squeezed
 from fourfold.sources.saved import check_rows, is_counted, merged, tallies_in
-from fourfold.sources.source import Source
+from fourfold.sources.source import Plan, Source
 from fourfold.tally.content import Content
 from fourfold.tally.layout import ACTUAL, WEIGHT, role_of
 
@@ -75,8 +77,17 @@ def _counted(
     is_one_table = all(scope is picker.truth for scope in picker.models)
     counts, notes = counts_column(picker.picks, picker.truth, options) if is_one_table else (None, [])
     picks = picker.picks | ({WEIGHT: [Pick(counts, counts)]} if counts else {})
-    rows = Rows(source, plan_of(picks, outputs, options, shown, picker.facts), options, picker.scopes, notes)
+    rows = _rows(source, plan_of(picks, outputs, options, shown, picker.facts), options, picker.scopes, notes)
     return (weights_as_rows(rows.content), None) if counts else (rows.content, rows)
+
+
+def _rows(
+    source: Source, plan: Plan, options: Options, scopes: Sequence[Scope] = (), notes: Sequence[Note] = ()
+) -> Rows:
+    if isinstance(source, Memory) and (found := as_elements(source, plan, options)):
+        source, plan, doubts = found
+        notes = [*notes, *doubts]
+    return Rows(source, plan, options, scopes, notes)
 
 
 def _under(options: Options, content: Content) -> Content:
@@ -150,34 +161,43 @@ def _of_engine(
 def _of_memory(
     data: Any, roles: Mapping[str, Any], outputs: Sequence[Output], options: Options
 ) -> ContentAndRows:
-    if data is None and (
-        ACTUAL not in roles or any(o.predicted is None and o.score is None for o in outputs)
-    ):
-        raise InputError(
-            f"Give {Options.actual} together with {Options.predicted} or {Options.score}, or give data that"
-            " holds such columns."
-        )
-    memory = Memory(None if data is None else _as_table(data), options.na)
-    named = {} if data is None else {role: given for role, given in roles.items() if is_names(given)}
-    roles = {
-        role: given if role in named else as_scores(role, given, roles.get(ACTUAL))
-        for role, given in roles.items()
-    }
-    picks: dict[str, list[Pick]] = {}
-    shown: dict[str, str] = {}
-    for role, given in roles.items():
-        for name, values in () if role in named else _named_columns(given):
-            column = memory.add(name or role_of(role), values)
-            picks.setdefault(role, []).append(Pick(column, column))
-            shown[column] = name
     if data is None:
-        facts = unwrap_answers(memory, picks, shown)
-        rows = Rows(memory, plan_of(picks, outputs, options, shown, facts), options)
+        rows = _rows(*plan_of_values(outputs, options), options)
         return rows.content, rows
+    memory = Memory(_as_table(data), options.na)
+    named = {role: given for role, given in roles.items() if is_names(given)}
+    picks, shown = _added(memory, {role: roles[role] for role in roles if role not in named}, options)
     scope = Scope(None, memory.columns, memory.sample)
     picker = Picker(scope, [scope] * len(outputs), options, picks).pick(named)
     picker.facts |= unwrap_answers(memory, picker.picks, shown)
     return _counted(memory, picker, outputs, options, shown)
+
+
+def plan_of_values(outputs: Sequence[Output], options: Options) -> tuple[Memory, Plan]:
+    """The source and the plan of a call that gives values, and no table."""
+    if options.actual is None or any(o.predicted is None and o.score is None for o in outputs):
+        raise InputError(
+            f"Give {Options.actual} together with {Options.predicted} or {Options.score}, or give data that"
+            " holds such columns."
+        )
+    memory = Memory(None, options.na)
+    picks, shown = _added(memory, roles_given(outputs, options), options)
+    facts = unwrap_answers(memory, picks, shown)
+    return memory, plan_of(picks, outputs, options, shown, facts)
+
+
+def _added(
+    memory: Memory, roles: Mapping[str, Any], options: Options
+) -> tuple[dict[str, list[Pick]], dict[str, str]]:
+    """Take in each role's values, and give the columns that they became and the names to show for those."""
+    picks: dict[str, list[Pick]] = {}
+    shown: dict[str, str] = {}
+    for role, given in roles.items():
+        for name, values in _named_columns(as_scores(role, given, roles.get(ACTUAL), options)):
+            column = memory.add(name or role_of(role), values)
+            picks.setdefault(role, []).append(Pick(column, column))
+            shown[column] = name
+    return picks, shown
 
 
 def _as_table(data: Any) -> Any:

@@ -80,6 +80,7 @@ class Predictions:
     unknown: Flags | None = None
     """cells × labels: which are left out."""
     spans: Spans | None = None
+    are_masks: bool = False
 
     def __getitem__(self, index: Ints) -> "Predictions":
         """Some of the cells, with the classes, the threshold and all else as decided on the whole."""

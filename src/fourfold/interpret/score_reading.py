@@ -17,6 +17,7 @@ from fourfold.base.threads import extremes
 from fourfold.interpret.classes import Classes, pair_of
 from fourfold.interpret.column_classes import as_mapped, class_named, classes_named, renamed_columns
 from fourfold.interpret.elements import FEWEST_FOR_DOUBT
+from fourfold.interpret.ignoring import PADDING, VOID
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD, Scored
 from fourfold.options import Options
 from fourfold.sources.source import SAMPLE_ROWS
@@ -183,14 +184,22 @@ def _unnamed_columns(
     else:
         before = facts.get(BEFORE_MAP, {})
         labels = {before.get(label, label) for label in actual}
-        if len(scored_too := labels.union(options.ignore or ())) == width:
-            labels = scored_too
-        found: Collection[str] = (pair_of(labels) if width == 2 else None) or labels
         numbered = [str(column) for column in range(width)]
+        # An ignored class may have a column, but the marks of padding have none.
+        scored_too = labels.union(set(options.ignore or ()).difference({PADDING, VOID}.difference(numbered)))
         # Without a 0, the classes may as well be numbered from 1.
-        if len(found) != width and not ("0" in labels and labels <= set(numbered)):
+        may_be_numbered = "0" in scored_too and labels <= set(numbered)
+        labels = scored_too if len(scored_too) == width else labels
+        found: Collection[str] = (pair_of(labels) if width == 2 else None) or labels
+        if len(found) != width and not may_be_numbered:
             return None
         classes, notes = _in_sorted_order(found if len(found) == width else numbered, facts)
+        if may_be_numbered and not labels <= set(numbered):
+            message = (
+                f"The score columns were taken to be {quotes(classes)}, with one for an ignored label. They"
+                f" may also be 0 to {width - 1}. Say which with {Options.labels}."
+            )
+            notes = [Note("score-order-doubtful", message)]
         classes = [options.map.get(label, label) for label in classes]
         if before and classes != in_order(classes):
             message = (

@@ -90,7 +90,7 @@ class Memory:
 
     def _fetch(self, plan: Plan, reduce: Callable[[Mapping[str, Key], Ints, Addends], Cells]) -> Fetched:
         used = {column: self.values(column) for columns in plan.columns.values() for column in columns}
-        rows = _common_length(used)
+        rows = common_length(used)
         check_indexes(used)
         keys = build_keys(
             plan, {key: [used[column] for column in columns] for key, columns in plan.keys.items()}, self._na
@@ -132,7 +132,7 @@ class Memory:
         return []
 
 
-def _common_length(columns: Mapping[str, Any]) -> int:
+def common_length(columns: Mapping[str, Any]) -> int:
     for name, values in columns.items():
         if isinstance(values, np.ndarray) and not values.ndim:
             raise InputError(f"{name} is a single value. Give one value for each row.")

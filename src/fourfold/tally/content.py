@@ -11,8 +11,9 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import plural
 from fourfold.options import Options
-from fourfold.tally.cells import Cells, Coded, Key, concatenate
-from fourfold.tally.layout import Layout, misfit, role_of
+from fourfold.tally import elements
+from fourfold.tally.cells import Cells, Coded, Key, concatenate, is_plain
+from fourfold.tally.layout import ACTUAL, ROW, Layout, misfit, role_of
 
 # A report on this many exact scores takes several GB.
 MOST_SCORES = 50_000_000
@@ -38,9 +39,11 @@ class Content:
 
     @property
     def rows(self) -> int:
-        return self.dropped + sum(part.rows for part in self.parts)
+        return self.dropped + sum(map(elements.rows_in, self.parts))
 
     def merged(self, other: "Content") -> "Content":
+        if ROW in self.layout.columns or ROW in other.layout.columns:
+            self, other = _as_elements_alike(self, other)
         layout = self.layout.joined(other.layout)
         _check_options(self.options, other.options)
         # An empty batch has no say in what kind of table this is.
@@ -51,6 +54,39 @@ class Content:
                 parts = _of_one_kind(key, parts)
         notes = tuple(dict.fromkeys((*self.notes, *other.notes)))
         return Content(layout, _levelled(layout, parts), self.options, notes, self.dropped + other.dropped)
+
+
+def _as_elements_alike(first: Content, second: Content) -> tuple[Content, Content]:
+    """Both as one call on all their rows would have counted them: by element, and with or without scores."""
+    if not first.rows or not second.rows:
+        full = first if first.rows else second
+        return full, replace(full, parts=(full.parts[0][np.arange(0)],), dropped=0)
+    pair = [_by_element(first), _by_element(second)]
+    widths = [elements.class_score_widths(each.parts[0]) for each in pair]
+    scores = sum(
+        sum(map(len, each.parts)) * sum(width.values()) for each, width in zip(pair, widths, strict=True)
+    )
+    are_kept = any(each.layout.facts.get(elements.SCORES_KEPT) for each in pair)
+    if any(each.layout.keys_of("best") for each in pair) or (
+        scores > elements.MOST_CLASS_SCORES and not are_kept
+    ):
+        pair = [_only_best(each, width) if width else each for each, width in zip(pair, widths, strict=True)]
+    for fact in map(elements.width_fact, pair[0].layout.keys_of("best")):
+        if (one := pair[0].layout.facts[fact]) != (other := pair[1].layout.facts.get(fact, one)):
+            raise misfit(f"score holds {plural(one, 'column')} in one and {other:,} in the other")
+    return pair[0], pair[1]
+
+
+def _by_element(content: Content) -> Content:
+    if ROW in content.layout.columns or is_plain(content.cells.keys[ACTUAL]):
+        return content
+    cells, layout, _ = elements.unpacked(content.cells, content.layout)
+    return replace(content, layout=layout, parts=(cells,))
+
+
+def _only_best(content: Content, widths: dict[str, int]) -> Content:
+    layout = elements.without_scores(content.layout, widths)
+    return replace(content, layout=layout, parts=tuple(map(elements.only_best, content.parts)))
 
 
 def check_size(layout: Layout, cells: int) -> None:
@@ -64,7 +100,7 @@ def check_size(layout: Layout, cells: int) -> None:
 
 
 def _united(layout: Layout, parts: Sequence[Cells]) -> Cells:
-    cells = concatenate(parts)
+    cells = concatenate(elements.numbered_apart(parts) if ROW in layout.columns else parts)
     check_size(layout, len(cells))
     return cells
 

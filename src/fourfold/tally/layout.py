@@ -11,6 +11,7 @@ from fourfold.tally.grid import LOSS_SUMS, ScoreGrid
 
 ACTUAL = "actual"
 CLUSTER = "cluster"
+ROW = "row"
 WEIGHT = "weight"
 SQUARE = "square"
 COSTS = ("cost_fp", "cost_fn")
@@ -58,6 +59,7 @@ class Layout:
     def of_model(self, number: int) -> dict[str, list[str]]:
         """The names of the columns that one model's figures rest on, by role."""
         own = {role: list(self.columns.get(numbered(role, number), ())) for role in ("predicted", "score")}
+        own["score"] += self.columns.get(numbered("best", number), ())
         return {ACTUAL: self.names_of(ACTUAL), **own} | {
             role: self.names_of(role) for role in (WEIGHT, CLUSTER)
         }

@@ -16,8 +16,9 @@ from fourfold.base.files import PathLike, output_file
 from fourfold.base.kinds import MOST_STEPS
 from fourfold.base.notes import Note, unspoken
 from fourfold.base.spelling import Value
-from fourfold.tally.cells import Cells, Coded, Key
+from fourfold.tally.cells import Cells, Coded, Key, as_coded
 from fourfold.tally.content import Content
+from fourfold.tally.elements import MOST_CLASS_SCORES, width_fact
 from fourfold.tally.grid import ScoreGrid
 from fourfold.tally.layout import (
     ACTUAL,
@@ -25,6 +26,7 @@ from fourfold.tally.layout import (
     COSTS,
     FIRST_SCORE,
     LABEL_ROLES,
+    ROW,
     WEIGHT,
     Layout,
     numbered,
@@ -209,7 +211,8 @@ def _check(content: Content) -> None:
     cells, layout = content.cells, content.layout
     _require(set(cells.keys) == set(layout.columns) - {WEIGHT, *COSTS} and ACTUAL in cells.keys)
     outputs = [
-        {numbered("predicted", model), numbered("score", model)} for model in range(len(layout.models))
+        {numbered(role, model) for role in ("predicted", "score", "best")}
+        for model in range(len(layout.models))
     ]
     _require(outputs and all(keys & cells.keys.keys() for keys in outputs))
     _require({*layout.keys_of("predicted"), *layout.keys_of("score")} <= set().union(*outputs))
@@ -218,13 +221,16 @@ def _check(content: Content) -> None:
     )
     for name, key in cells.keys.items():
         if isinstance(key, Coded):
-            _require(role_of(name) in (*LABEL_ROLES, "by", CLUSTER) and key.codes.ndim == 1)
+            _require(role_of(name) in (*LABEL_ROLES, "by", "best", CLUSTER, ROW) and key.codes.ndim == 1)
             _require(((key.codes >= 0) & (key.codes < len(key.values))).all())
         elif key.dtype.kind == "f":
             _require(role_of(name) == "score" and (key.size or not len(key)))
         else:
             _require(role_of(name) in LABEL_ROLES and key.ndim == 2)
             _require((key.size or not len(key)) and ((key >= -1) & (key <= 1)).all())
+    for name in layout.keys_of("best"):
+        width, best = _whole(layout.facts[width_fact(name)]), as_coded(cells.keys[name])
+        _require(width <= MOST_CLASS_SCORES and all(0 <= int(str(x)) < width for x in best.values if x))
     _texts(layout.facts.get("order") or [])
     _require((cells.n > 0).all() and cells.n.sum(dtype=np.float64) < 2**62)
     if grid := layout.grid:
