@@ -10,8 +10,6 @@ from scipy.special import softmax
 from sklearn import metrics as sk
 
 import fourfold as ff
-from fourfold.interpret.count import count_elements
-from fourfold.options import Options
 from tests.helpers import close, codes, note
 
 random = np.random.default_rng(0)
@@ -152,13 +150,13 @@ def test_a_tally_of_lists_merges_with_one_of_arrays():
         ff.evaluate(total, task="multilabel")
 
 
-def test_a_batch_can_be_counted_without_its_scores():
-    batch = count_elements(Options(actual=TRUTH, score=LOGITS), keep_scores=False)
-    assert len(batch.cells) <= 6 * 4 * 4
-    assert figures(ff.evaluate(ff.Tally(batch))) == close(figures(ff.evaluate(**FLAT)))
-    assert count_elements(Options(actual=[0, 1], score=np.eye(2)), keep_scores=False) is None
+def test_a_tally_of_best_classes_refuses_what_needs_its_scores(monkeypatch):
+    monkeypatch.setattr("fourfold.tally.elements.MOST_CLASS_SCORES", 500)
+    tally = ff.count(TRUTH, LOGITS)
+    with pytest.raises(ff.InputError, match="kept only each element's best class"):
+        ff.evaluate(tally, lower_is_positive=True)
     with pytest.raises(ff.InputError, match="4 columns in one and 3"):
-        batch.merged(count_elements(Options(actual=TRUTH, score=LOGITS[:, :3]), keep_scores=False))
+        tally + ff.count(TRUTH, LOGITS[:, :3])
 
 
 def test_an_image_gives_its_weight_slice_and_cluster_to_its_pixels():
@@ -168,7 +166,7 @@ def test_an_image_gives_its_weight_slice_and_cluster_to_its_pixels():
     expected = ff.evaluate(**FLAT | each, missing="drop")
     assert found.macro_iou.value == close(expected.macro_iou.value)
     assert found.slices["rows"].to_list() == expected.slices["rows"].to_list()
-    assert found.accuracy.low is expected.accuracy.low is None  # four clusters are left
+    assert np.isnan([found.accuracy.low, expected.accuracy.low]).all()  # four clusters are left
 
 
 def test_models_are_compared_image_by_image(scores_are):

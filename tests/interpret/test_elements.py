@@ -89,12 +89,12 @@ def test_lists_of_unlike_lengths_are_refused_as_elements():
         ff.evaluate({"actual": [[1, 1]], "predicted": [[1, 1, 2]]}, task="elements")
 
 
-def test_batches_of_scores_are_refused_with_the_mend():
+@pytest.mark.parametrize("sizes", [(4, 4, 2), (4, 4, 4)])
+def test_batches_of_class_scores_are_elements(sizes):
     rng = np.random.default_rng(3)
-    for sizes, width in [((4, 4, 2), ()), ((4, 4, 2), (2,)), ((4, 4, 4), (3,)), ((3, 3, 3), (2,))]:
-        actual = [rng.integers(0, 2, size) for size in sizes]
-        with pytest.raises(ff.InputError, match=r"np\.concatenate"):
-            ff.evaluate(actual=actual, score=[rng.random((size, *width)) for size in sizes])
+    actual, score = [rng.integers(0, 3, size) for size in sizes], [rng.random((size, 3)) for size in sizes]
+    right = np.concatenate(actual) == np.concatenate(score).argmax(1)
+    assert ff.evaluate(actual=actual, score=score).accuracy.value == close(right.mean())
 
 
 def test_too_many_elements_are_refused(monkeypatch):
@@ -145,7 +145,7 @@ def test_masks_may_differ_in_size_but_must_pair_up():
     [
         ([EYE, EYE], [EYE, EYE], {"task": "multilabel"}, "np.concatenate"),
         ([[1, -1, 0], [0, 0, 1]], [[1, 1, 0], [0, 1, 1]], {"task": "multilabel", "ignore": -1}, "cell"),
-        ([np.ones(2), np.zeros(1)], [np.full(2, 0.7), np.full(1, 0.2)], {}, "np.concatenate"),
+        ([np.array([0, 1, 1])] * 3, [np.full((3, 2), 0.5)] * 3, {}, "np.concatenate"),
         ([0, 1, 1], [np.full((2, 2), 0.5), np.full((1, 2), 0.5)], {}, "np.concatenate"),
     ],
 )

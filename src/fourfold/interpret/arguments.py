@@ -13,7 +13,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.spelling import is_collection
 from fourfold.interpret.picking import is_names
 from fourfold.options import Options
-from fourfold.sources.containers import is_engine_frame, is_frame, plain
+from fourfold.sources.containers import is_engine_frame, is_frame, library_of, plain
 from fourfold.sources.number_columns import numbers
 from fourfold.sources.source import SAMPLE_ROWS
 from fourfold.tally.tally import Tally
@@ -54,15 +54,14 @@ def _are_scores(answers: Any, truth: Any) -> bool:
     if isinstance(answers, Mapping) or _is_one_table_a_label(answers, truth):
         return True
     if getattr(answers, "ndim", 0) > 2:
+        if math.prod(answers.shape[1:]) > math.prod(getattr(truth, "shape", answers.shape)[1:]):
+            return _as_floats(answers[:1]) is not None
         # Masks are large, so they are looked at one by one.
-        has_class_axis = math.prod(answers.shape) > math.prod(getattr(truth, "shape", answers.shape))
         masks = takewhile(lambda mask: mask is not None, map(_as_floats, answers))
-        return any(has_class_axis or _has_fractions(mask) for mask in masks if mask is not None)
-    if isinstance(answers, list | tuple) and answers and is_collection(answers[0]):
-        # Batches may differ in size, so the first few speak for them.
-        firsts = (_as_floats(each) for each in answers[:SAMPLE_ROWS] if is_collection(each))
-        if any(each is not None and _has_fractions(each) for each in firsts):
-            return True
+        return any(_has_fractions(mask) for mask in masks if mask is not None)
+    # Batches may differ in size, so the first few speak for them.
+    if any(each is not None and _has_fractions(each) for each in map(_as_floats, _inner_rows(answers))):
+        return True
     if (found := _as_floats(answers)) is None:
         return False
     if _has_fractions(found):
@@ -70,6 +69,17 @@ def _are_scores(answers: Any, truth: Any) -> bool:
         return known is None or known.ndim > 1 or not _has_fractions(known) or found.ndim > 1
     is_table = found.ndim > 1 and not is_collection(_first(truth))
     return is_table and np.asarray(plain(answers, "answers")).dtype.kind == "f"
+
+
+def _inner_rows(values: Any) -> Iterator[Any]:
+    """The first arrays or flat lists in a list or series of them, however deep they lie."""
+    if library_of(values) in ("pandas", "polars") and not is_frame(values) and hasattr(values, "head"):
+        values = values.head(1).to_list()
+    if not isinstance(values, list | tuple) or not values or not is_collection(values[0]):
+        return
+    for each in filter(is_collection, values[:SAMPLE_ROWS]):
+        is_nested = isinstance(each, list | tuple) and each and is_collection(each[0])
+        yield from islice(_inner_rows(each), 1) if is_nested else [each]
 
 
 def _as_floats(values: Any) -> Floats | None:

@@ -14,6 +14,7 @@ from fourfold.base.spelling import is_collection
 from fourfold.base.text import quote
 from fourfold.interpret.column_classes import column_labels
 from fourfold.interpret.elements import one_hot_doubt
+from fourfold.interpret.spans.tags import tag_of
 from fourfold.measures.names import find_measure
 from fourfold.options import Options
 from fourfold.sources.containers import as_objects, is_frame, is_on_device, library_of, plain
@@ -37,12 +38,9 @@ NAME = re.compile(r"\w+")
 
 
 def as_elements(
-    memory: Memory, plan: Plan, options: Options, keep_scores: bool | None = None
+    memory: Memory, plan: Plan, options: Options
 ) -> tuple[ElementArrays, Plan, list[Note]] | None:
-    """The source and plan that count these arrays by element; None where only a tally can tell.
-
-    Class scores are kept if `keep_scores`, give way to the best class if not, and by default go by size.
-    """
+    """The source and plan that count these arrays by element; None where only a tally can tell."""
     if options.class_axis is None and _depth(memory, plan.columns[ACTUAL][0]) == 0:
         return None
     paired = {key: columns for key, columns in plan.keys.items() if role_of(key) in (*LABEL_ROLES, "score")}
@@ -60,24 +58,24 @@ def as_elements(
     sizes = np.array([math.prod(shape) for shape in shapes], np.int64)
     sizes = np.broadcast_to(sizes, len(stacks[ACTUAL].rows))
     facts = {MASKS: True} if any(len(_squeezed(shape)) > 1 for shape in set(shapes)) else {}
-    if widths and (keep_scores or _needs_scores(options, keep_scores is None)):
+    if widths and _needs_scores(options):
         facts[SCORES_KEPT] = True
     layout = replace(
         plan.layout, columns={**plan.layout.columns, ROW: ()}, facts={**plan.layout.facts, **facts}
     )
     are_many = int(sizes.sum()) * sum(widths.values()) > elements.MOST_CLASS_SCORES
-    if widths and SCORES_KEPT not in facts and not layout.grid and (are_many or keep_scores is False):
+    if widths and SCORES_KEPT not in facts and not layout.grid and are_many:
         layout = without_scores(layout, widths)
         stacks = {best_key(key) if key in widths else key: stack for key, stack in stacks.items()}
         plan = replace(plan, columns={best_key(k) if k in widths else k: c for k, c in plan.columns.items()})
     return ElementArrays(memory, stacks, sizes, options.na), replace(plan, layout=layout), notes
 
 
-def _needs_scores(options: Options, for_metrics: bool) -> bool:
+def _needs_scores(options: Options) -> bool:
     """Whether the answers are not just the best classes, or a metric of scores was asked for."""
     if options.threshold is not None or options.lower_is_positive or options.task == "multilabel":
         return True
-    named = (NAME.match(each.strip()) for each in (*options.metric, *options.require) if for_metrics)
+    named = (NAME.match(each.strip()) for each in (*options.metric, *options.require))
     measures = (find_measure(name[0]) for name in named if name)
     return any(measure and not measure.metric.is_of_decisions for measure in measures)
 
@@ -103,7 +101,11 @@ def _stacks(
 ) -> dict[str, Stack] | None:
     """The rows of each column, if they are certainly elements and are best counted as arrays."""
     is_stated = options.class_axis is not None
-    if options.label_separator or (options.task not in (None, "elements") and not is_stated):
+    if (
+        options.label_separator
+        or options.scheme
+        or (options.task not in (None, "elements") and not is_stated)
+    ):
         return None
     depths = {key: _depth(memory, column) * (not more) for key, (column, *more) in paired.items()}
     if not all(depths.values()):
@@ -112,7 +114,9 @@ def _stacks(
     given = {key: memory.given(column) for key, (column,) in paired.items()}
     is_nested = is_stated or max(depths[key] for key in (ACTUAL, *scores)) > 1
     # Lists stay lists where they can, since tags and sets of labels need them whole.
-    if not (is_stated or scores or all(map(_holds_arrays_of_numbers, given.values()))):
+    may_be_tags = not options.task and any(map(tag_of, options.map.values()))
+    are_numbers = not may_be_tags and all(map(_holds_arrays_of_numbers, given.values()))
+    if not (is_stated or scores or are_numbers):
         return None
     if not (is_nested or options.task or _are_surely_elements(given, scores, options)):
         return None

@@ -4,16 +4,13 @@ from typing import Any
 
 from fourfold.base.option import Stage, keywords
 from fourfold.interpret.arguments import by_position
-from fourfold.interpret.axes import as_elements
 from fourfold.interpret.contestants import contestants
 from fourfold.interpret.ignoring import PADDING
 from fourfold.interpret.missing import complete_cells
-from fourfold.interpret.opening import counted, plan_of_values
+from fourfold.interpret.opening import counted
 from fourfold.interpret.planning import Output
-from fourfold.interpret.rows import Rows
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.tally.cells import Coded
-from fourfold.tally.content import Content
 from fourfold.tally.layout import ACTUAL
 from fourfold.tally.tally import Tally
 
@@ -42,20 +39,6 @@ def count(data: Any = None, answers: Any = None, **given: Any) -> Tally:
             keys |= {name: _without_empty(key) for name, key in keys.items() if isinstance(key, Coded)}
         complete_cells(content.cells, keys, content.layout, options.missing, rows.locate, "row")
     return Tally(content)
-
-
-def count_elements(options: Options, *, keep_scores: bool) -> Content | None:
-    """One batch of masks or tokens, or None if the arrays in `options` are not certainly such.
-
-    It merges with any other batch, and each row stays a cluster of its own. Without `keep_scores`, only the
-    best class of each element is counted, so that the memory does not grow with the elements.
-    """
-    outputs = [Output(options.predicted, options.score)]
-    memory, plan = plan_of_values(outputs, options)
-    if (found := as_elements(memory, plan, options, keep_scores)) is None:
-        return None
-    source, plan, doubts = found
-    return Rows(source, plan, options, notes=doubts).content
 
 
 def _without_empty(column: Coded) -> Coded:

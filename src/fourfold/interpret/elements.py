@@ -109,3 +109,11 @@ def elements_note(cells: Cells, *, are_clustered: bool) -> Note:
     counted = f"{plural(cells.rows, 'element')} in {plural(rows_in(cells), 'row')}"
     allowance = " Intervals allow for the elements of a row being alike." * are_clustered
     return Note("elements", f"Each of the {counted} counted as one answer.{allowance}")
+
+
+def best_class_note(width: int) -> Note:
+    message = (
+        f"Of each element's {width:,} scores only the best class was kept, since there are so many. To keep"
+        f" them all, ask for a metric of scores, as with {Options.metric('log_loss')}, when counting."
+    )
+    return Note("best-class-only", message)

@@ -1,12 +1,12 @@
 """Deciding what a score is: whose, on which scale, and where it is cut."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from fourfold.base.arrays import Flags, Floats
+from fourfold.base.arrays import Flags, Floats, Ints
 from fourfold.base.errors import InputError
 from fourfold.base.logistic import sigmoid, softmax
 from fourfold.base.mentions import mention
@@ -25,6 +25,7 @@ from fourfold.tally.cells import Coded
 
 BEFORE_MAP = "labels before the map"
 OUT_OF_RANGE = "the scores are not all between 0 and 1"
+NO_SUM_OF_ONE = "a row's class scores do not add up to 1"
 
 
 class UnmatchedScores(InputError):
@@ -52,7 +53,7 @@ def on_scale(values: Floats, options: Options, *, one_class_a_row: bool) -> Scor
             scored, values=-values, sign=-1, not_probabilities=reason or "a lower score means positive"
         )
     if competing and not reason and not adds_up_to_one(values):
-        reason = "a row's class scores do not add up to 1"
+        reason = NO_SUM_OF_ONE
     return replace(scored, not_probabilities=reason)
 
 
@@ -69,10 +70,12 @@ def _margins(pair: Floats) -> Floats:
 
 
 def adds_up_to_one(values: Floats) -> bool:
-    if values.ndim != 2:
-        return False
+    return values.ndim == 2 and not are_far_from_one(values @ np.ones(values.shape[1]), values.shape[1]).any()
+
+
+def are_far_from_one(sums: Any, width: int) -> Any:
     # Probabilities that were saved with two decimals must still pass.
-    return not (np.abs(values @ np.ones(values.shape[1]) - 1) > min(0.1, 0.006 * values.shape[1])).any()
+    return abs(sums - 1) > min(0.1, 0.006 * width)
 
 
 def is_top_confidence(scores: Floats, of_one_class: Flags) -> bool:
@@ -166,10 +169,11 @@ def classes_of_columns(
     columns = (
         f"The score columns {quotes(names)}" if len(names) > 1 else f"The {plural(width, 'score column')}"
     )
+    void = f" If {VOID} marks what has no label, give {Options.ignore(int(VOID))}." * (VOID in actual)
     raise UnmatchedScores(
         f"{columns} cannot be matched to the classes {quotes(in_order(actual))}. If they are models, use"
         f" {mention('compare(...)', '--compare', 'compare')}. Else give the class of every column, in"
-        f" order, with {Options.labels}."
+        f" order, with {Options.labels}.{void}"
     )
 
 
@@ -210,12 +214,12 @@ def _unnamed_columns(
     return (classes, notes) if len(set(classes)) == width else None
 
 
-def doubt_of_text_order(columns: Sequence[str], scores: Floats, actual: Coded) -> list[Note]:
+def doubt_of_text_order(columns: Sequence[str], best: Callable[[], Ints], actual: Coded) -> list[Note]:
     """Numbers that were made text after training sort otherwise than the model's classes did."""
     if not are_digits(columns) or (as_numbers := in_order(columns)) == list(columns):
         return []
-    best, truth = scores.argmax(1), np.array(actual.values)[actual.codes]
-    fits = [np.mean(np.array(order)[best] == truth) for order in (columns, as_numbers)]
+    chosen, truth = best(), np.array(actual.values)[actual.codes]
+    fits = [np.mean(np.array(order)[chosen] == truth) for order in (columns, as_numbers)]
     message = (
         f"The labels are text, so the score columns were taken to be {quotes(columns)}, but they fit"
         f" {quotes(as_numbers)} far better. Say which with {Options.labels}."

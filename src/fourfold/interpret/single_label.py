@@ -1,7 +1,8 @@
 """Reading cells that have one actual class each."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from fourfold.base.text import plural, quote, quotes
 from fourfold.interpret.classes import INVALID, MISSING, Classes, pair_of, single_label_classes
 from fourfold.interpret.cleaning import labels_in
 from fourfold.interpret.column_classes import class_named
+from fourfold.interpret.elements import best_class_note
 from fourfold.interpret.label_checks import (
     check_comparable,
     check_not_ids,
@@ -33,6 +35,7 @@ from fourfold.interpret.score_reading import (
 from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded
+from fourfold.tally.elements import best_key, width_fact
 from fourfold.tally.layout import ACTUAL, Layout, numbered
 from fourfold.tally.mass import Mass
 
@@ -64,6 +67,8 @@ class SingleLabelReader:
             given = self._given(key, truth, classes) if key in self.cells.keys else None
             is_judged = given is not None and stated is None
             invalid = self._neither_class(key, classes, found) if is_judged else None
+            if (best := best_key(score)) in columns and given is None:
+                given = np.array([places[name] for name in columns[best]])[self._best_columns(best)]
             scored = self._scored(score, classes, columns.get(score), given, stated)
             threshold = (
                 threshold_for(scored, classes, stated, has_labels=given is not None) if scored else None
@@ -118,13 +123,27 @@ class SingleLabelReader:
         columns = {}
         for key in self.layout.keys_of("score"):
             if (values := np.asarray(self.cells.keys[key])).ndim == 2:
-                order = self.truth_columns or self.declared
-                columns[key], notes = classes_of_columns(
-                    self.layout.columns[key], values.shape[1], actual, order, self.options, self.layout.facts
-                )
-                if any(note.code == "score-order" for note in notes):
-                    notes = doubt_of_text_order(columns[key], values, self._coded(ACTUAL)) or notes
-                self.notes += notes
+                names, best = self.layout.columns[key], partial(values.argmax, 1)
+                columns[key] = self._classes_of_columns(names, values.shape[1], actual, best)
+        for key in self.layout.keys_of("best"):
+            width = self.layout.facts[width_fact(key)]
+            columns[key] = self._classes_of_columns((), width, actual, partial(self._best_columns, key))
+            self.notes.append(best_class_note(width))
+        return columns
+
+    def _best_columns(self, key: str) -> Ints:
+        column = self._coded(key)
+        return column.recoded([int(str(value)) for value in column.values])
+
+    def _classes_of_columns(
+        self, names: Sequence[str], width: int, actual: set[str], best: Callable[[], Ints]
+    ) -> list[str]:
+        """`best` gives the column of each cell's highest score."""
+        order = self.truth_columns or self.declared
+        columns, notes = classes_of_columns(names, width, actual, order, self.options, self.layout.facts)
+        if any(note.code == "score-order" for note in notes):
+            notes = doubt_of_text_order(columns, best, self._coded(ACTUAL)) or notes
+        self.notes += notes
         return columns
 
     def _classes(self, actual: set[str], answers: set[str], columns: dict[str, list[str]]) -> Classes:
@@ -230,7 +249,13 @@ class SingleLabelReader:
         threshold: float | None,
     ) -> Scored | None:
         if key not in self.cells.keys:
-            if threshold is not None or self.options.logits or self.options.lower_is_positive:
+            if best_key(key) in self.cells.keys:
+                if threshold is not None or self.options.lower_is_positive:
+                    raise InputError(
+                        f"{Options.threshold} and {Options.lower_is_positive} need scores, and this tally"
+                        " kept only each element's best class. Give them when counting."
+                    )
+            elif threshold is not None or self.options.logits or self.options.lower_is_positive:
                 raise InputError(
                     f"{Options.threshold}, {Options.logits} and {Options.lower_is_positive} need scores."
                     f" Name them with {Options.score}."

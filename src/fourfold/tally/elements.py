@@ -115,8 +115,8 @@ def unpacked(cells: Cells, layout: Layout) -> tuple[Cells, Layout, Ints]:
     sizes = _paired_sizes(listed, layout)
     if (total := int(sizes @ cells.n)) > MOST_LISTED_ELEMENTS:
         raise InputError(
-            f"There are {total:,} elements; the limit is {MOST_LISTED_ELEMENTS:,} in lists. Give arrays or"
-            " NumPy files, which have no limit."
+            f"There are {total:,} elements; the limit is {MOST_LISTED_ELEMENTS:,} in lists. Give arrays,"
+            " which have no limit."
         )
     if not total:
         raise InputError("There are no elements to evaluate: every list is empty. Give lists of labels.")
