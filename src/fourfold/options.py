@@ -29,6 +29,12 @@ class Options:
     cluster = Option(
         COLUMNS, kinds.COLUMNS, "Rows that share this value are not independent. Several are crossed."
     )
+    strata = Option(
+        COLUMNS, kinds.COLUMNS, "The groups within which rows were sampled or labelled. Several are crossed."
+    )
+    proxy = Option(
+        COLUMNS, kinds.COLUMN, "A cheap label for every row, such as a judge's, beside a few true ones."
+    )
     cost_fp = Option(COLUMNS, kinds.COST, "What a false positive costs.")
     cost_fn = Option(COLUMNS, kinds.COST, "What a false negative costs.")
     bins = Option(
@@ -61,9 +67,9 @@ class Options:
     labels = Option(MEANING, kinds.CLASSES, "The classes, in order. Other predictions count as wrong.")
     missing = Option(
         MEANING,
-        choice("error", "drop", "wrong", "cell", default="error"),
-        "Refuse rows with a missing value, leave them out, count a missing prediction as wrong, or leave out"
-        " only that cell of a label matrix.",
+        choice("error", "drop", "wrong", "cell", "unlabelled", default="error"),
+        "Refuse rows with a missing value, leave them out, count a missing prediction as wrong, leave out"
+        " only that cell of a label matrix, or let the labelled rows stand for those without a truth.",
     )
     na = Option(MEANING, replace(texts("TEXT", as_label), accepts=Any), "Text that means a missing value.")
     ignore = Option(MEANING, kinds.IGNORED, "Leave out the rows that have this actual label.")

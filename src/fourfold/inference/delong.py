@@ -30,6 +30,18 @@ def _class_rows(scores: Scores) -> tuple[float, float]:
     return scores.mass.effective_rows(scores.positive), scores.mass.effective_rows(~scores.positive)
 
 
+def unseen_share(scores: Scores) -> float:
+    """How much of the smaller class one row may be, where a heavy row of it may not have been drawn."""
+    weight, r = scores.mass.unseen_weight, scores.ranking
+    return float(np.fmin(divide(weight, min(r.positives, r.negatives)), 1)) if weight else 0.0
+
+
+def unseen_step(scores: Scores) -> float:
+    """How much further such a row would move the AUC than the rows that were drawn can show."""
+    share = unseen_share(scores)
+    return share and max(share - float(divide(1, min(_class_rows(scores)))), 0) / 2
+
+
 def pairs_won(scores: Scores, steps: Ints, group_of_step: Ints | None = None) -> Floats:
     """For each cell, the weight of the other class that it is rightly ordered against. A tie is half.
 
@@ -102,12 +114,19 @@ def auc_interval(scores: Scores, auc: float, settings: Settings) -> Interval:
     measurable = 0 < auc < 1 and spread * sum(sizes) ** 2 > 1e-12 * min(sizes) ** -2
     if measurable and settings.interval == "classic":
         return Interval(auc - z * spread**0.5, auc + z * spread**0.5, "delong")
-    if measurable and min(sizes) >= max(FEWEST_ROWS, FEWEST_MISORDERED / min(auc, 1 - auc)):
+    step = unseen_step(scores)
+    if (
+        measurable
+        and min(sizes) >= max(FEWEST_ROWS, FEWEST_MISORDERED / min(auc, 1 - auc))
+        and step**2 < spread / 4
+    ):
         reach = z * spread**0.5 / (auc * (1 - auc))
         return Interval(
             float(sigmoid(logit(auc) - reach)), float(sigmoid(logit(auc) + reach)), "logit-delong"
         )
     trials = float(typical_trials(auc, *sizes))
     trials = min(trials, auc * (1 - auc) / spread if measurable else min(*sizes, scores.mass.freedom + 1) * 2)
+    if step:
+        trials = min(trials, (auc * (1 - auc) + step / 2) / (np.nan_to_num(spread) + step**2 / 2))
     low, high = wilson(auc, trials, z)
     return Interval(float(low), float(high), "wilson-hanley")

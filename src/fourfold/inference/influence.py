@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
-from fourfold.inference.delong import class_sizes
+from fourfold.inference.delong import class_sizes, unseen_share
 from fourfold.inference.resampling import BUDGET, resampled_class
 from fourfold.inference.shares import against_the_rest, class_members
 from fourfold.measures.estimators import Fit, Influence, Jackknife, Mean, OfBalancedRanks, OfRanks, RowShare
@@ -78,6 +78,8 @@ def table_influence(measure: Measure, sample: Sample) -> Floats:
 
 def _of_scores(metric: Metric, scores: Scores) -> Influence:
     found = _of_all_cells(metric, scores)
+    if not isinstance(metric.estimator, Mean) and (share := unseen_share(scores)):
+        found = found._replace(rows=min(found.rows, 1 / share))
     return found._replace(cells=scores.where_known(found.cells))
 
 

@@ -1,12 +1,13 @@
 """The difference between two models on the same rows, with an interval and a test that agree."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide
 from fourfold.inference.binomial import chance_of_at_least, clopper_pearson, critical
-from fourfold.inference.delong import auc_influence, class_sizes
+from fourfold.inference.delong import auc_influence, class_sizes, unseen_step
 from fourfold.inference.few_clusters import classes_of_few, why_few_in_pair
 from fourfold.inference.influence import influence_of
 from fourfold.inference.intervals import ASTRAY, holds
@@ -106,8 +107,9 @@ def _test(
         (share, old), (_, new) = as_share(measure, kind, first), as_share(measure, kind, second)
         (cells,) = share.among[old].nonzero()
         hits = share.hits[old[cells]], share.hits[new[cells]]
-        known = mass_for(measure, first)[cells]
-        return _mcnemar(*hits, np.zeros(len(cells), np.int8), 1, known, level), _mcnemar_name(mass)
+        return _mcnemar(
+            *hits, np.zeros(len(cells), np.int8), 1, mass_for(measure, first), cells, level
+        ), _mcnemar_name(mass)
     if isinstance(kind, Share | OfTable):
         assert first.decisions is not None and second.decisions is not None
         drawn = resamples([first.decisions, second.decisions], settings.seed, resampled_class(measure, first))
@@ -120,6 +122,7 @@ def _test(
     one, other = scores_for(measure, first), scores_for(measure, second)
     if isinstance(kind, PairShare) and isinstance(one, Scores) and isinstance(other, Scores):
         spread = mass.variance(auc_influence(other, values[1]) - auc_influence(one, values[0]))
+        spread += IMAGINED_CHANGES * unseen_step(one) ** 2
         fewest = min(*class_sizes(one), *class_sizes(other))
         # Where all placements move alike there is no scatter to measure, and the jackknife takes over.
         error = math.hypot(spread**0.5, _unseen_error(1, fewest, settings))
@@ -153,19 +156,20 @@ def _tests_within_classes(old: SingleLabels | LabelSets, new: SingleLabels | Lab
     (hits, _, misses), (new_hits, _, _) = class_members(old), class_members(new)
     cell, label = np.append(hits.cell, misses.cell), np.append(hits.label, misses.label)
     found = np.isin(cell * size + label, new_hits.cell * size + new_hits.label)
-    return _mcnemar(np.arange(len(cell)) < len(hits.cell), found, label, size, old.mass[cell], level)
+    return _mcnemar(np.arange(len(cell)) < len(hits.cell), found, label, size, old.mass, cell, level)
 
 
-def _mcnemar(old: Flags, new: Flags, groups: Ints, size: int, mass: Mass, level: float) -> Test:
-    """The exact sign test on the rows that changed.
+def _mcnemar(old: Flags, new: Flags, groups: Ints, size: int, whole: Mass, among: Ints, level: float) -> Test:
+    """The exact sign test on the rows that changed, `among` some cells of the whole.
 
     The difference is the share of rows that changed times their balance. The interval joins the exact
     bounds of the two, so it leaves out 0 just when the balance's interval does, and the test rejects.
     """
-    (cells,) = (old != new).nonzero()
+    (cells,), mass = (old != new).nonzero(), whole[among]
+    # Even where only light rows were seen to change, heavy ones may have.
     changed, gained = (
-        hit_shares(old != new, mass, groups, size),
-        hit_shares(new[cells], mass[cells], groups[cells], size),
+        replace(hit_shares(*each, size), unseen_weight=whole.unseen_weight)
+        for each in [(old != new, mass, groups), (new[cells], mass[cells], groups[cells])]
     )
     rate, share = changed.value, np.nan_to_num(gained.value, nan=0.5)
     trials = np.where(rate > 0, gained.trials(level), 0)

@@ -19,7 +19,7 @@ from fourfold.measures.registry import Basis, Metric
 from fourfold.measures.values import class_of, table_value
 from fourfold.tally.decisions import ClassTable, LabelSets, SingleLabels
 from fourfold.tally.entities import Entities, merged_entities
-from fourfold.tally.mass import Mass, kish
+from fourfold.tally.mass import Mass, Strata, kish
 from fourfold.tally.sample import Sample
 
 Model = SingleLabels | LabelSets
@@ -28,6 +28,8 @@ DRAWS_OF_TWO_CLASSES, MOST_DRAWS, FEWEST_DRAWS = 2000, 500, 64
 BUDGET = 1 << 21
 # More clusters than this are dealt at random into this many, which are as independent.
 MOST_CLUSTERS = 500
+# The rows of a stratum this small understate how they vary, so knowing its size counts for half.
+FEW_IN_A_STRATUM = 7
 # The measures of one model share their draws. Of many slices or classes only the latest are kept: this
 # many, or more as long as their draws × classes stay within this budget.
 FEWEST_KEPT, KEPT_BUDGET = 6, 1 << 20
@@ -46,6 +48,9 @@ class Resamples:
     seed: int
     total: float
     """The weight of all the real rows."""
+    answer_weight: Floats
+    """How heavy a row with each predicted class may be; 0 where weights follow the truth."""
+    follows: str
     _padded: dict[bytes, list[ClassTable]] = field(default_factory=dict)
 
     @property
@@ -76,16 +81,25 @@ class Resamples:
         shape = np.broadcast_to(imagined, self.rows.shape)[self.classes]
         if shape.tobytes() not in self._padded:
             random = np.random.default_rng([self.seed, 1])
-            drawn = random.standard_gamma(shape, (2, self.draws, len(shape))) * self.row_weight[self.classes]
+            drawn = random.standard_gamma(shape, (2, self.draws, len(shape)))
             self._padded[shape.tobytes()] = [
                 _added(table, self._imagined(table, np.hstack([right, wrong])))
                 for table, (right, wrong) in zip(self.tables, [drawn, drawn[::-1]], strict=False)
             ]
         return self._padded[shape.tobytes()]
 
-    def _imagined(self, like: ClassTable, weight: Floats) -> ClassTable:
+    def weight_of(self, actual: Ints, predicted: Ints) -> Floats:
+        """That of one imagined row in each of these cells."""
+        by_truth = 0 if self.follows == "prediction" else self.row_weight[actual]
+        return np.maximum(by_truth, self.answer_weight[predicted])
+
+    def _imagined(self, like: ClassTable, rows: Floats) -> ClassTable:
         own = self.classes
         mistaken = np.roll(own, 1) if len(own) > 1 else (own + 1) % len(self.rows)
+        if len(own) > 2 and self.answer_weight.max() > 2 * self.answer_weight[own].min():
+            # The mistakes that go unseen are those among the heaviest rows.
+            second, first = own[np.argsort(self.answer_weight[own])[-2:]]
+            mistaken = np.where(own == first, second, first)
         positions = None if like.scale is None else like.scale.positions
         if positions is not None and len(own) > 2:
             # On a scale, the likely mistake is a neighbour.
@@ -95,7 +109,7 @@ class Resamples:
         cells = SingleLabels(
             np.tile(own, 2), np.append(own, mistaken), Mass(nothing, nothing), like.chosen, positions
         )
-        return cells.table_under(weight)
+        return cells.table_under(rows * self.weight_of(cells.actual, cells.predicted))
 
 
 def resampled_class(measure: Measure, sample: Sample) -> int | None:
@@ -142,6 +156,21 @@ class _Units(NamedTuple):
     shape: Floats
     scale: Array
     """Each cell's weight for a draw of 1."""
+    strata: Strata | None = None
+    """Those of the units."""
+
+    def drawn(self, draws: int, random: np.random.Generator) -> Floats:
+        factors = random.standard_gamma(self.shape, (draws, len(self.shape)))
+        if self.strata is None:
+            return factors
+        # What a stratum gains or loses as a whole is taken back, as far as its size is known.
+        of_unit, drawn, known = self.strata
+        own = sum_by(of_unit, self.shape, len(drawn))
+        elsewhere = np.maximum(drawn - own, 0)
+        sizes = sum_by(of_unit, factors, len(drawn)) + random.standard_gamma(elsewhere, (draws, len(drawn)))
+        growth = np.where(sizes > 0, divide(sizes, own + elsewhere), 1)
+        trusted = drawn**2 / (drawn**2 + FEW_IN_A_STRATUM**2)
+        return np.asarray(factors / (growth ** (1 - np.sqrt(1 - known * trusted)))[:, of_unit])
 
 
 def _draw(models: Sequence[Model], seed: int) -> Resamples:
@@ -151,11 +180,21 @@ def _draw(models: Sequence[Model], seed: int) -> Resamples:
     support = first.table.counts.support
     rows = np.where(support > 0, class_shares(HITS, first).trials(), 0)
     row_weight = np.where(support > 0, divide(support, rows), divide(support.sum(), rows.sum()))
-    if first.mass.cluster is not None:
+    answer_weight, mass = _answer_weight(models), first.mass
+    if mass.cluster is not None:
         models = _merged(models, replace(first.mass, cluster=_dealt_clusters(models, random)))
     tables = _tables(models, _units(models, random), random)
     total = float(first.table.correct + first.table.incorrect)
-    return Resamples(tables, rows, row_weight, first.mass.freedom, seed, total)
+    return Resamples(tables, rows, row_weight, mass.freedom, seed, total, answer_weight, mass.follows)
+
+
+def _answer_weight(models: Sequence[Model]) -> Floats:
+    """Two models may differ on any row, so a row on which they do may be as heavy as any."""
+    first, mass = models[0], models[0].mass
+    if len(models) > 1 or mass.follows == "truth":
+        return np.full(len(first.chosen), mass.unseen_weight)
+    weight, square = first.table.counts.predicted, first.table_under(mass.squares).counts.predicted
+    return np.where(weight > 0, divide(square, weight), mass.unseen_weight)
 
 
 def _dealt_clusters(models: Sequence[Model], random: np.random.Generator) -> Ints:
@@ -172,7 +211,8 @@ def _units(models: Sequence[Model], random: np.random.Generator) -> _Units:
     shape = kish(mass.weight, mass.squares)
     is_sorted = isinstance(models[0], SingleLabels)
     order = np.arange(len(shape)) if is_sorted else np.lexsort([mass.weight, _marks(models, random)])
-    return _Units(np.argsort(order), shape[order], np.where(shape > 0, divide(mass.weight, shape), 0))
+    scale = np.where(shape > 0, divide(mass.weight, shape), 0)
+    return _Units(np.argsort(order), shape[order], scale, mass[order].strata)
 
 
 def _tables(models: Sequence[Model], units: _Units, random: np.random.Generator) -> list[ClassTable]:
@@ -187,12 +227,9 @@ def _tables(models: Sequence[Model], units: _Units, random: np.random.Generator)
 
     if count <= min(batch, draws):
         # A table is linear in the weights, so with few units it is quicker to count each unit once.
-        factors = random.standard_gamma(units.shape, (draws, count))
+        factors = units.drawn(draws, random)
         return [table.with_sums([factors @ part for part in table.sums]) for table in under(np.eye(count))]
-    batches = [
-        under(random.standard_gamma(units.shape, (min(batch, draws - start), count)))
-        for start in range(0, draws, batch)
-    ]
+    batches = [under(units.drawn(min(batch, draws - start), random)) for start in range(0, draws, batch)]
     return [_stacked(parts) for parts in zip(*batches, strict=True)]
 
 

@@ -1,6 +1,6 @@
 """Proportions for many classes or slices at once, each with the number of trials that it is worth.
 
-Weights and clusters change only that number, so one binomial interval or test serves every design.
+Weights, clusters and strata change only that number, so one binomial interval or test serves every design.
 """
 
 from collections.abc import Callable
@@ -23,6 +23,8 @@ from fourfold.tally.sample import Sample
 TP, FP, FN, TN = range(4)
 # Any share of rows can be counted as this one, with its hits as TP and the other rows as FN.
 HITS = Share(lambda c: Ratio(c.tp, c.tp + c.fn))
+# Strata whose rows all agree would seem certain, so this many rows of each kind are imagined in them.
+IMAGINED_IN_STRATA = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +35,18 @@ class Shares:
     """Σw² in place of Σw, under sampling weights."""
     moments: Floats | None = None
     """Over the clusters, the sums of part², part × whole and whole²."""
+    follows: str = "truth"
+    """What decides a row's weight."""
+    of_strata: "Shares | None" = None
+    """The same shares under `Mass.between_strata`."""
+    unseen_weight: float = 0.0
+    """How heavy a further row may be at least, where the rows that were counted cannot tell."""
+
+    @classmethod
+    def under(cls, mass: Mass, counted: Callable[[Mass], "Shares"]) -> "Shares":
+        """The shares that `counted` gives for rows and clusters, with the rest of the design added."""
+        strata = mass.between_strata
+        return replace(counted(mass), follows=mass.follows, of_strata=counted(strata) if strata else None)
 
     @property
     def value(self) -> Floats:
@@ -43,12 +57,11 @@ class Shares:
         share, whole = self.value, np.asarray(self.kind.ratio(self.counts).whole, np.float64)
         independent = whole if self.squares is None else divide(whole, self._row_weight(self.squares))
         if self.moments is None:
-            return independent
-        parts, products, wholes = self.moments
+            return independent if self.of_strata is None else independent / self._kept_by(self.of_strata)
         # However alike the rows of a cluster are, each cluster is worth a trial.
-        fewest = np.minimum(kish(whole, wholes), independent)
+        fewest = np.minimum(kish(whole, self.moments[2]), independent)
         freedom = np.maximum(fewest - 1, 1e-2)
-        scatter = np.maximum(parts - 2 * share * products + share**2 * wholes, 0) * (1 + 1 / freedom)
+        scatter = self._of_clusters(share) * (1 + 1 / freedom)
         # A share near 0 or 1 says little about how alike they are, so it leans towards that worst case.
         lean = divide(0.25, independent)
         measured = divide(share * (1 - share) + lean, divide(scatter, whole**2) + divide(lean, fewest))
@@ -57,16 +70,49 @@ class Shares:
 
     def _row_weight(self, squares: Counts) -> Floats:
         """Σw² / Σw among the hits and among the rest, each counted as it bears on the variance."""
-        c, s, share = self.counts, squares, self.value
-        # One more typical row of its actual class speaks for a cell that holds few rows or none.
-        overall = divide(s.total, c.total)
-        positive = np.where(c.support > 0, divide(s.support, c.support), overall)
-        negative = np.where(c.fp + c.tn > 0, divide(s.fp + s.tn, c.fp + c.tn), overall)
-        typical = Counts(positive, negative, positive, negative)
+        # One more typical row speaks for a cell that holds few rows or none.
+        c, s, share, typical = self.counts, squares, self.value, self.typical
         weight = self.kind.ratio(combine(np.add, c, typical))
         square = self.kind.ratio(combine(lambda part, row: part + row**2, s, typical))
         of_rest = divide(square.whole - square.part, weight.whole - weight.part)
         return (1 - share) * divide(square.part, weight.part) + share * of_rest
+
+    @property
+    def typical(self) -> Counts:
+        """The weight of a further row of each kind: that of its actual class, or of its predicted one."""
+        c, s = self.counts, self.squares or self.counts
+
+        def among(*kinds: int) -> Floats:
+            weight, square = (sum(sums.parts[kind] for kind in kinds) for sums in (c, s))
+            own = np.where(weight > 0, divide(square, weight), divide(s.total, c.total))
+            return np.fmax(own, self.unseen_weight)
+
+        positive, negative = among(TP, FN), among(FP, TN)
+        by_truth = Counts(positive, negative, positive, negative)
+        if self.follows == "truth" or self.kind is HITS:
+            return by_truth
+        flagged, cleared = among(TP, FP), among(FN, TN)
+        by_prediction = Counts(flagged, flagged, cleared, cleared)
+        return combine(np.maximum, by_truth, by_prediction) if self.follows == "either" else by_prediction
+
+    def _of_clusters(self, share: Floats) -> Floats:
+        """The scatter of part - share × whole over the clusters."""
+        assert self.moments is not None
+        parts, products, wholes = self.moments
+        return np.asarray(np.maximum(parts - 2 * share * products + share**2 * wholes, 0))
+
+    def _of_rows(self, share: Floats, squares: Counts | None = None) -> Floats:
+        """The same over the rows."""
+        part, whole = self.kind.ratio(squares or self.squares or self.counts)
+        return np.asarray((1 - share) ** 2 * part + share**2 * (whole - part))
+
+    def _kept_by(self, strata: "Shares") -> Floats:
+        """The share of the variance that is left once the strata's sizes are known."""
+        share = self.value
+        imagined = IMAGINED_IN_STRATA * self._of_rows(share, combine(np.multiply, self.typical, self.typical))
+        saved = np.maximum(strata._of_clusters(share) - strata._of_rows(share), 0)
+        total = self._of_rows(share)
+        return np.asarray(np.fmin(divide(np.maximum(total - saved, 0) + imagined, total), 1))
 
     def intervals(self, settings: Settings) -> Intervals:
         share, trials = self.value, self.trials(settings.level)
@@ -169,7 +215,10 @@ def group_shares(
     kind: Share, kinds: Ints, groups: Ints, size: int, mass: Mass, *, of_others: bool = False
 ) -> Shares:
     """The share within each group, or among all the rows outside it."""
+    return Shares.under(mass, lambda each: _of_groups(kind, kinds, groups, size, each, of_others))
 
+
+def _of_groups(kind: Share, kinds: Ints, groups: Ints, size: int, mass: Mass, of_others: bool) -> Shares:
     def counted(weight: Array) -> Counts:
         counts = count_kinds(kinds, groups, size, weight)
         return Counts(*(part.sum() - part for part in counts.parts)) if of_others else counts
@@ -192,11 +241,15 @@ def hit_shares(hit: Flags, mass: Mass, groups: Ints | None = None, size: int = 1
 
 
 def class_shares(kind: Share, decisions: SingleLabels | LabelSets) -> Shares:
-    counts, size = decisions.table.counts, len(decisions.chosen)
     if decisions.mass.is_plain:
-        return Shares(kind, counts)
-    decisions = decisions.merged if isinstance(decisions, SingleLabels) else decisions
-    mass, moments = decisions.mass, None
+        return Shares(kind, decisions.table.counts)
+    cells = decisions.merged if isinstance(decisions, SingleLabels) else decisions
+    return Shares.under(cells.mass, lambda mass: _of_classes(kind, cells, mass))
+
+
+def _of_classes(kind: Share, decisions: SingleLabels | LabelSets, mass: Mass) -> Shares:
+    table = decisions.table if mass is decisions.mass else decisions.table_under(mass.weight)
+    counts, size, moments = table.counts, len(decisions.chosen), None
     if mass.cluster is not None:
         # Unknown cells are counted as TN here only so that they are taken from the true negatives below.
         members = (

@@ -16,6 +16,7 @@ from fourfold.measures.estimators import RowShare, Share
 from fourfold.measures.registry import METRICS, Metric
 from fourfold.options import Options
 from fourfold.tally.decisions import ClassTable, Counts
+from fourfold.tally.mass import Mass
 from fourfold.tally.scores import Scores, ScoreTable
 
 # Of the risk that is left, each start of a walk takes this share.
@@ -118,7 +119,11 @@ def _walk(p: Floats, starts: Ints, risks: Floats) -> Flags:
 
 
 def _swept(metric: Metric, scores: Scores) -> Shares:
-    table, mass, declared = scores.table, scores.mass, metric.estimator
+    return Shares.under(scores.mass, lambda mass: _swept_under(metric, scores, mass))
+
+
+def _swept_under(metric: Metric, scores: Scores, mass: Mass) -> Shares:
+    table, declared = scores.table, metric.estimator
     kind = declared if isinstance(declared, Share) else HITS
 
     def arranged(c: Counts) -> Counts:

@@ -19,7 +19,7 @@ from fourfold.interpret.usual_columns import Scope
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded
 from fourfold.tally.content import Content
-from fourfold.tally.layout import ACTUAL, CLUSTER, WEIGHT, numbered
+from fourfold.tally.layout import ACTUAL, CLUSTER, PROXY, WEIGHT, numbered
 
 COUNT = frozenset({"count", "counts", "n", "freq", "frequency", "cnt", "len", "count(*)", "countstar()"})
 # Ordinary rows have such columns too. pandas calls the sizes of groups "size" or 0.
@@ -78,6 +78,7 @@ def _may_count(column: str, picks: Mapping[str, Sequence[Pick]], scope: Scope) -
     roles = {role: each for role, each in picks.items() if each and role != WEIGHT}
     if (
         CLUSTER in roles
+        or PROXY in roles
         or ID.fullmatch(column)
         or any(len(roles[role]) > 1 for role in roles.keys() - {"by"})
     ):

@@ -12,6 +12,7 @@ from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote
 from fourfold.interpret.bins import on_grid
 from fourfold.interpret.cleaning import Cleaner, cleaned_keys, labels_before_map, translated
+from fourfold.interpret.design import with_design
 from fourfold.interpret.elements import are_elements, elements_note
 from fourfold.interpret.ignoring import unignored
 from fourfold.interpret.missing import Locate, complete_cells
@@ -23,12 +24,25 @@ from fourfold.interpret.single_label import SingleLabelReader
 from fourfold.interpret.spans.reading import EntityReader
 from fourfold.interpret.spans.sentences import SentenceReader
 from fourfold.interpret.spans.tags import are_tagged_sentences, doubt_if_flat
+from fourfold.interpret.unlabelled import check_one_label_a_row
 from fourfold.options import Options
 from fourfold.sources.limits import check_class_count
 from fourfold.tally.cells import Cells, Coded, Key, as_coded, group, is_plain
 from fourfold.tally.counting import number_groups
 from fourfold.tally.elements import MASKS, rows_in, unpacked
-from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, LABEL_ROLES, ROW, SQUARE, WEIGHT, Layout, role_of
+from fourfold.tally.layout import (
+    ACTUAL,
+    CLUSTER,
+    COSTS,
+    LABEL_ROLES,
+    PROXY,
+    ROW,
+    SQUARE,
+    STRATA,
+    WEIGHT,
+    Layout,
+    role_of,
+)
 from fourfold.tally.mass import Mass
 
 
@@ -75,6 +89,8 @@ def interpret(
         notes.append(elements_note(raw, are_clustered=are_clustered))
         rows = keys.pop(ROW)
         cells = replace(cells, keys=keys | ({CLUSTER: rows} if are_clustered else {}))
+    if shape.multilabel or unit != "row":
+        check_one_label_a_row(layout, options)
     kept, ignored = unignored(shape.keys, raw.n, options, unit)
     if kept is not None:
         raw, cells, origin = raw[kept], _only(cells, kept), kept if origin is None else origin[kept]
@@ -109,11 +125,15 @@ def interpret(
     ]
     if layout.grid:
         models = [on_grid(model, cells, layout.grid) for model in models]
-    notes = [*notes, *shape.notes, *ignored, *dropped, *cleaned, *reader.notes]
+    models, kept, of_design = with_design(models, cells, layout, options)
+    if kept is not None:
+        origin = kept if origin is None else origin[kept]
+    notes = [*notes, *shape.notes, *ignored, *dropped, *cleaned, *reader.notes, *of_design]
     return Meaning(models, list(dict.fromkeys(notes)), origin, answers, unit)
 
 
 def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) -> Meaning:
+    check_one_label_a_row(layout, options)
     _check_same_truth(raw, layout)
     others = {name: key for name, key in raw.keys.items() if role_of(name) not in LABEL_ROLES}
     sentences = _cleaned(replace(raw, keys=others), layout, options, multilabel=False)[0]
@@ -128,6 +148,7 @@ def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) 
         Predictions(number, found.classes, mass, found.actual, given, slices=slices, spans=spans)
         for number, (given, spans) in enumerate(found.models)
     ]
+    models = with_design(models, found.cells, layout, options)[0]
     return Meaning(models, [*reader.notes, *tags.notes, *dropped], found.parent, tags.tokens_read, "token")
 
 
@@ -153,11 +174,13 @@ def _cleaned(
         role = role_of(name)
         if not isinstance(key, Coded):
             continue
-        if role in ("by", CLUSTER):
+        if role in ("by", STRATA, CLUSTER):
             keys[name] = cleaned_keys(key)
         elif role == "ranking":
             rankings[name.replace("ranking", "place")] = translated(key, options.map_predicted)
             del keys[name]
+        elif role == PROXY:
+            labels[name] = key
         elif role in LABEL_ROLES:
             labels[name] = translated(key, options.map_predicted) if role == "predicted" else key
             if not multilabel and (name == ACTUAL or not options.labels):

@@ -16,12 +16,16 @@ from fourfold.sources.number_columns import without_codes
 from fourfold.sources.source import Wanted
 from fourfold.tally.cells import Cells, Coded, Key
 from fourfold.tally.content import Content
-from fourfold.tally.layout import ACTUAL, COSTS, FIRST_SCORE, WEIGHT, Layout, role_of
+from fourfold.tally.layout import ACTUAL, COSTS, FIRST_SCORE, PROXY, WEIGHT, Layout, role_of
 
 # Given a key, the number of one of its columns and what to look for, the first place in the source.
 Locate: TypeAlias = Callable[[str, int, Wanted], str | None]
 
-OTHER_POLICIES = {"wrong": "count them as errors", "cell": "only those cells"}
+OTHER_POLICIES = {
+    "wrong": "count them as errors",
+    "cell": "only those cells",
+    "unlabelled": "let the labelled rows stand for them",
+}
 
 
 def is_missing(label: str | None, options: Options) -> bool:
@@ -29,6 +33,10 @@ def is_missing(label: str | None, options: Options) -> bool:
     if label in SHEET_ERRORS and label not in options.map and label not in (options.labels or ()):
         return True
     return label is None or label in options.na
+
+
+def leaves_unlabelled(layout: Layout, policy: str) -> bool:
+    return policy == "unlabelled" or PROXY in layout.columns
 
 
 def missing_error(place: str | None, column: str, rows: int, other_policy: str | None = None) -> InputError:
@@ -100,7 +108,9 @@ def complete_cells(
     incomplete, columns = None, []
     for name, key in keys.items():
         role = role_of(name)
-        gaps = None if role == "by" else gaps_in(key)
+        gaps = None if role in ("by", PROXY) else gaps_in(key)
+        if role in (ACTUAL, "check") and leaves_unlabelled(layout, policy):
+            continue
         if gaps is None or (policy == "wrong" and role == "predicted"):
             continue
         if policy not in ("drop", "cell"):
@@ -121,7 +131,7 @@ def complete_cells(
 
 def _refusal(raw: Cells, name: str, gaps: Flags, layout: Layout, locate: Locate) -> InputError:
     names, column, spelt = layout.columns[name], 0, raw.keys[name]
-    other_policy = "wrong" if role_of(name) == "predicted" else None
+    other_policy = {"predicted": "wrong", ACTUAL: "unlabelled"}.get(role_of(name))
     if gaps.ndim > 1:
         other_policy = None if role_of(name) == "score" else "cell"
         column = int(gaps.any(0).argmax()) if len(names) > 1 else 0

@@ -12,7 +12,9 @@ from fourfold.interpret.usual_columns import CONFIDENCE, SCORE, Scope, usual_out
 from fourfold.options import TABLE, Options
 from fourfold.sources.keys import PERIODS
 from fourfold.sources.names import find_column, matching
-from fourfold.tally.layout import ACTUAL, numbered, role_of
+from fourfold.tally.layout import ACTUAL, STRATA, WEIGHT, numbered, role_of
+
+SAMPLE_COLUMNS = {STRATA: "sample_stratum", WEIGHT: "sample_weight"}
 
 
 def is_names(given: Any) -> bool:
@@ -53,6 +55,7 @@ class Picker:
             if names and not self._pick_nested_answer(role, as_list(names)):
                 self.picks[role] = [self._named(role, name) for name in as_list(names)]
                 self.facts.pop(f"{role} is confidence", None)
+        self._pick_stated_design()
         if ACTUAL not in self.picks:
             self._use(ACTUAL, self.truth, self._usual_truth())
         for number, scope in enumerate(self.models):
@@ -67,6 +70,19 @@ class Picker:
                 cause = f"Column {quote(picks[0].name)} is given as both the truth and the prediction."
                 raise InputError(f"{cause} Name another with {TABLE[role_of(role)]}.", self.truth.name)
         return self
+
+    def _pick_stated_design(self) -> None:
+        """The two columns that `sample` writes, unless the user states another design."""
+        for scope in self.scopes:
+            found = {role: matching(name, scope.columns)[:1] for role, name in SAMPLE_COLUMNS.items()}
+            is_open = all(
+                [pick.name for pick in self.picks.get(role, ())] in ([], names)
+                for role, names in found.items()
+            )
+            if all(found.values()) and is_open and self.options.weight_kind == "sampling":
+                for role, columns in found.items():
+                    self._use(role, scope, columns)
+                return
 
     def _pick_nested_answer(self, role: str, names: Sequence[str]) -> bool:
         """A file holds a pipeline's answer as two fields, such as `answer.label` and `answer.score`."""

@@ -8,7 +8,7 @@ from fourfold.base.text import quotes
 from fourfold.interpret.bins import with_grid
 from fourfold.options import TABLE, Options
 from fourfold.sources.source import Plan
-from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, WEIGHT, Layout, numbered
+from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, PROXY, STRATA, WEIGHT, Layout, numbered
 
 
 class Output(NamedTuple):
@@ -34,7 +34,7 @@ def roles_given(outputs: Sequence[Output], options: Options) -> dict[str, Any]:
     roles = {ACTUAL: options.actual}
     for number, output in enumerate(outputs):
         roles |= {numbered("predicted", number): output.predicted, numbered("score", number): output.score}
-    roles |= {role: getattr(options, role) for role in (WEIGHT, CLUSTER, *COSTS, "by")}
+    roles |= {role: getattr(options, role) for role in (WEIGHT, CLUSTER, STRATA, PROXY, *COSTS, "by")}
     return {role: given for role, given in roles.items() if given is not None}
 
 
@@ -48,9 +48,9 @@ def plan_of(
     """`shown` renames columns for reports, and gives an empty name to plain arrays, which have none."""
     keys: dict[str, Sequence[Pick]] = {}
     for role in sorted(picks, key=lambda role: (role != ACTUAL, not role.startswith(("predicted", "score")))):
-        if role in ("by", CLUSTER):
+        if role in ("by", STRATA, CLUSTER):
             keys |= {numbered(role, number): [pick] for number, pick in enumerate(picks[role])}
-        elif role in (WEIGHT, *COSTS) and len(picks[role]) > 1:
+        elif role in (WEIGHT, PROXY, *COSTS) and len(picks[role]) > 1:
             names = quotes(pick.name for pick in picks[role])
             raise InputError(f"{TABLE[role]} takes one column, not {names}. Make one of them first.")
         elif picks[role]:

@@ -10,6 +10,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Flags, Floats, Ints, sum_by
 from fourfold.base.errors import InputError
 from fourfold.interpret.classes import Classes
+from fourfold.interpret.population import Population
 from fourfold.options import Options
 from fourfold.tally.cells import Coded
 from fourfold.tally.decisions import NO_MEMBERS, LabelSets, Members, SingleLabels
@@ -20,6 +21,7 @@ from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Places, Scores
 
 DEFAULT_THRESHOLD = 0.5
+FEW_UNCOVERED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +83,8 @@ class Predictions:
     """cells × labels: which are left out."""
     spans: Spans | None = None
     are_masks: bool = False
+    population: Population | None = None
+    """Where these cells are the labelled ones among more."""
 
     def __getitem__(self, index: Ints) -> "Predictions":
         """Some of the cells, with the classes, the threshold and all else as decided on the whole."""
@@ -98,6 +102,7 @@ class Predictions:
             places=None if self.places is None else self.places[index],
             unknown=None if self.unknown is None else self.unknown[index],
             spans=self.spans and self.spans[index],
+            population=None,
             slices={name: column[index] for name, column in self.slices.items()},
             costs={name: values[index] for name, values in self.costs.items()},
         )
@@ -111,13 +116,34 @@ class Predictions:
 
     def at(self, threshold: float) -> "Predictions":
         if self.classes.task != "multilabel" or self.scored is None:
-            self.cuttable_scores()
+            self._one_score()
         if self.scored and self.scored.grid:
             self.scored.grid.check(threshold, self.scored.values)
-        moved = replace(self, threshold=threshold, invalid=None)
+        moved = replace(
+            self,
+            threshold=threshold,
+            invalid=None,
+            population=self.population and self.population.at(threshold),
+        )
         # The sorted scores do not depend on the threshold, so they are handed on.
         vars(moved).update(scores=self.scores, class_scores=self.class_scores)
         return moved
+
+    @property
+    def is_covered(self) -> bool:
+        """Whether labels stand for all the rows, or for all but a few."""
+        if self.population is None:
+            return True
+        sizes = self.by_actual_class(self.mass.weight)
+        enough = sizes.min() if self.classes.task == "binary" else sizes.sum()
+        return bool(self.population.whole.mass.weight[self.population.blind].sum() <= FEW_UNCOVERED * enough)
+
+    def check_covered(self, purpose: str) -> None:
+        if not self.is_covered:
+            raise InputError(
+                f"{purpose} needs a label in every stratum, and {self.mass.gap}. The plain report says"
+                " which they are. Label some of them."
+            )
 
     def by_actual_class(self, values: Array) -> Array:
         """A figure of each cell, added up for each label."""
@@ -130,6 +156,11 @@ class Predictions:
 
     def cuttable_scores(self) -> Scores:
         """The positive class's scores, for all that moves a threshold."""
+        scores = self._one_score()
+        self.check_covered("Moving the threshold")
+        return scores
+
+    def _one_score(self) -> Scores:
         if self.scored is None:
             raise InputError(
                 f"This needs scores, and there are only predicted labels. Name them with {Options.score}."
@@ -156,7 +187,7 @@ class Predictions:
             cell, column = Members.of(scored.values >= cut)
             members = Members(cell, scored.classes[column])
             return members if self.unknown is None else members.outside(self.unknown)
-        flagged = self.cuttable_scores().score >= cut
+        flagged = self._one_score().score >= cut
         return (flagged if positive == 1 else ~flagged).view(np.uint8)
 
     @cached_property

@@ -219,7 +219,8 @@ def doubt_of_text_order(columns: Sequence[str], best: Callable[[], Ints], actual
     if not are_digits(columns) or (as_numbers := in_order(columns)) == list(columns):
         return []
     chosen, truth = best(), np.array(actual.values)[actual.codes]
-    fits = [np.mean(np.array(order)[chosen] == truth) for order in (columns, as_numbers)]
+    known = actual.holds([value is not None for value in actual.values])
+    fits = [np.mean((np.array(order)[chosen] == truth)[known]) for order in (columns, as_numbers)]
     message = (
         f"The labels are text, so the score columns were taken to be {quotes(columns)}, but they fit"
         f" {quotes(as_numbers)} far better. Say which with {Options.labels}."

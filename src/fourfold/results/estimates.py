@@ -12,13 +12,15 @@ from fourfold.base.spelling import as_label
 from fourfold.base.text import quote
 from fourfold.inference.intervals import class_intervals, interval
 from fourfold.inference.settings import Interval, Intervals, Settings
+from fourfold.interpret.population import Population
 from fourfold.interpret.predictions import Predictions
 from fourfold.measures.binary import at_prevalence
 from fourfold.measures.names import Measure, is_of_one_class, parse_measure
 from fourfold.measures.registry import Basis
-from fourfold.measures.values import value_of, why_inapplicable, why_undefined
+from fourfold.measures.values import class_of, value_of, why_inapplicable, why_undefined
 from fourfold.options import Options
 from fourfold.results.estimate import Estimate
+from fourfold.results.extremes import allowing_for
 from fourfold.results.rules import Requirement, Rule, parse_rule
 from fourfold.tally.decisions import LabelSets, SingleLabels
 from fourfold.tally.sample import Sample
@@ -131,12 +133,24 @@ class Estimates:
                 Interval() if math.isnan(value) else partial(interval, measure, sample, self.settings, value)
             )
             self._estimates[measure] = Estimate(value, bounds, why_undefined(measure, sample, value))
+            if sample.mass.gap and self.predictions.population:
+                extremes = self._extremes(self.predictions.population, measure)
+                without = value if self.predictions.is_covered else math.nan
+                self._estimates[measure] = allowing_for(extremes, without, sample.mass.gap)
         return self._estimates[measure]
+
+    def _extremes(self, population: Population, measure: Measure) -> list[Estimate]:
+        """The measure under the most telling guesses at the rows that no label stands for."""
+        label = class_of(measure, self.sample)
+        if label is None:
+            sizes = self.predictions.by_actual_class(self.predictions.mass.weight)
+            label = int(sizes[: len(self.predictions.classes.names)].argmin())
+        return [Estimates(each, self.options).estimate(measure) for each in population.extremes(label)]
 
     def by_class(self, name: str) -> list[Estimate]:
         """A metric for every class. Proportions and F1 are done for all of them at once."""
         measure, size = parse_measure(name), len(self.predictions.classes.names)
-        if measure.metric.basis is not Basis.COUNTS:
+        if measure.metric.basis is not Basis.COUNTS or self.sample.mass.gap:
             return [self.estimate(replace(measure, label=label)) for label in range(size)]
         values = measure.metric.compute(self.decisions.table.counts.as_floats())[:size]
         return estimated_together(

@@ -12,6 +12,8 @@ from fourfold.tally.grid import LOSS_SUMS, ScoreGrid
 ACTUAL = "actual"
 CLUSTER = "cluster"
 ROW = "row"
+STRATA = "strata"
+PROXY = "proxy"
 WEIGHT = "weight"
 SQUARE = "square"
 COSTS = ("cost_fp", "cost_fn")
@@ -60,9 +62,8 @@ class Layout:
         """The names of the columns that one model's figures rest on, by role."""
         own = {role: list(self.columns.get(numbered(role, number), ())) for role in ("predicted", "score")}
         own["score"] += self.columns.get(numbered("best", number), ())
-        return {ACTUAL: self.names_of(ACTUAL), **own} | {
-            role: self.names_of(role) for role in (WEIGHT, CLUSTER)
-        }
+        design = (WEIGHT, CLUSTER, *filter(self.keys_of, (STRATA, PROXY)))
+        return {ACTUAL: self.names_of(ACTUAL), **own} | {role: self.names_of(role) for role in design}
 
     def name_of(self, key: str) -> str:
         """What to call a key in a message."""
@@ -70,6 +71,8 @@ class Layout:
 
     def whose(self, key: str) -> str:
         """` of "v2"` for a model's key where there are several models, to follow a noun in a message."""
+        if key == PROXY:
+            return " of the proxy"
         return f" of {quote(self.models[int(key.partition('.')[2])])}" if len(self.models) > 1 else ""
 
     def joined(self, other: "Layout") -> "Layout":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -18,6 +19,16 @@ def kish(weight: Array, square: Array) -> Floats:
     return np.where(weight > 0, divide(weight, square) * weight, 0)
 
 
+class Strata(NamedTuple):
+    """Groups of rows of known size, from each of which a fixed number was drawn."""
+
+    of_cell: Ints
+    drawn: Floats
+    """How many rows each stratum gave to the whole sample, of which the cells may be a slice."""
+    known: Floats
+    """The share of the variance of each stratum's size that knowing its rows in the population removes."""
+
+
 @dataclass(frozen=True, eq=False)
 class Mass:
     n: Ints
@@ -27,6 +38,12 @@ class Mass:
     """Σw² of sampling weights. None where every unit of weight is an observation of its own."""
     cluster: Ints | None = None
     """The group of rows that each cell belongs to, where rows are not independent."""
+    strata: Strata | None = None
+    """They only narrow a variance, and are not used beside clusters."""
+    follows: Literal["truth", "prediction", "either"] = "truth"
+    """What decides a row's weight, and so how heavy a row of a kind that was not drawn may be."""
+    gap: str | None = None
+    """Why the rows do not stand for the whole population, if they do not."""
 
     def __getitem__(self, index: Ints) -> "Mass":
         n = ones(len(index)) if is_ones(self.n) else self.n[index]
@@ -35,24 +52,30 @@ class Mass:
             n if self.weight is self.n else self.weight[index],
             None if self.square is None else self.square[index],
             None if self.cluster is None else self.cluster[index],
+            self.strata and self.strata._replace(of_cell=self.strata.of_cell[index]),
+            self.follows,
+            self.gap,
         )
 
     def merged(self, keys: list[Ints]) -> tuple[list[Array], "Mass"]:
-        """One cell for each combination of `keys`, and of clusters; also the keys of those cells."""
+        """One cell for each combination of `keys`, and of clusters or strata; also those cells' keys."""
         addends = {} if self.weight is self.n else {"weight": self.weight}
         if self.square is not None:
             addends["square"] = self.square
         columns = keys if self.cluster is None else [*keys, self.cluster]
-        found, n, sums = count_codes(columns, self.n, addends)
+        found, n, sums = count_codes([*columns, *(self.strata or ())[:1]], self.n, addends)
+        strata = self.strata and self.strata._replace(of_cell=found.pop())
         cluster = None if self.cluster is None else found.pop()
-        return found, Mass(n, sums.get("weight", n), sums.get("square"), cluster)
+        return found, Mass(
+            n, sums.get("weight", n), sums.get("square"), cluster, strata, self.follows, self.gap
+        )
 
     def only(self, kept: Flags | None) -> "Mass":
         """The same cells, of which the others weigh nothing."""
         if kept is None:
             return self
         square = None if self.square is None else self.square * kept
-        return Mass(self.n * kept, np.where(kept, self.weight, 0.0), square, self.cluster)
+        return replace(self, n=self.n * kept, weight=np.where(kept, self.weight, 0.0), square=square)
 
     def scaled(self, factor: float) -> "Mass":
         """The same rows, each standing for `factor` times as many. They tell no more than before."""
@@ -70,6 +93,20 @@ class Mass:
 
     def effective_rows(self, within: Array | slice = slice(None)) -> float:
         return float(kish(self.weight[within].sum(), self.squares[within].sum()))
+
+    @cached_property
+    def unseen_weight(self) -> float:
+        """How heavy a row of any class may be, where weights may follow the prediction; else 0."""
+        return 0.0 if self.follows == "truth" else float(divide(self.squares.sum(), self.weight.sum()))
+
+    @cached_property
+    def between_strata(self) -> "Mass | None":
+        """The strata as clusters, so scaled that their variance less that of their rows is what they save."""
+        if self.strata is None:
+            return None
+        of_cell, drawn, known = self.strata
+        factor = np.where(drawn > 1, divide(known, drawn - 1), 0)[of_cell]
+        return Mass(self.n, self.weight * factor**0.5, self.squares * factor, of_cell)
 
     @cached_property
     def clusters(self) -> tuple[Ints, Floats]:
@@ -91,11 +128,19 @@ class Mass:
 
     def variance(self, influence: Floats) -> float:
         """The variance of a value that moves by `influence` for each unit of weight added to a cell."""
-        if self.cluster is None:
-            return float(np.einsum("i,i,i->", influence, influence, self.squares))
+        if self.cluster is not None:
+            return self._of_clusters(influence) * (1 + 1 / self.freedom)
+        strata = self.between_strata
+        saved = strata._of_clusters(influence) - strata._of_rows(influence) if strata else 0
+        return max(self._of_rows(influence) - saved, 0)
+
+    def _of_rows(self, influence: Floats) -> float:
+        return float(np.einsum("i,i,i->", influence, influence, self.squares))
+
+    def _of_clusters(self, influence: Floats) -> float:
         codes, sizes = self.clusters
         totals = sum_by(codes, influence * self.weight, len(sizes))
-        return float(totals @ totals) * (1 + 1 / self.freedom)
+        return float(totals @ totals)
 
     def kept_by_clusters(self, influence: Floats) -> float:
         """The share of independent rows' precision that is left to such a value."""
@@ -110,4 +155,4 @@ class Mass:
             return "no rows"
         if self.cluster is not None and np.count_nonzero(self.clusters[1]) < FEWEST_CLUSTERS:
             return TOO_FEW_CLUSTERS
-        return None
+        return self.gap

@@ -26,7 +26,9 @@ from fourfold.tally.layout import (
     COSTS,
     FIRST_SCORE,
     LABEL_ROLES,
+    PROXY,
     ROW,
+    STRATA,
     WEIGHT,
     Layout,
     numbered,
@@ -221,7 +223,10 @@ def _check(content: Content) -> None:
     )
     for name, key in cells.keys.items():
         if isinstance(key, Coded):
-            _require(role_of(name) in (*LABEL_ROLES, "by", "best", CLUSTER, ROW) and key.codes.ndim == 1)
+            _require(
+                role_of(name) in (*LABEL_ROLES, "by", "best", CLUSTER, STRATA, PROXY, ROW)
+                and key.codes.ndim == 1
+            )
             _require(((key.codes >= 0) & (key.codes < len(key.values))).all())
         elif key.dtype.kind == "f":
             _require(role_of(name) == "score" and (key.size or not len(key)))

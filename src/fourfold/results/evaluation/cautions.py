@@ -25,7 +25,7 @@ def cautions(model: Estimates) -> Iterator[Note]:
             "The scores are not all between 0 and 1, so only metrics that need no threshold are given. "
             f"Set one with {Options.threshold}, or add {Options.logits} if they are log-odds.",
         )
-    else:
+    elif model.predictions.is_covered:
         yield from _of_accuracy(model, decisions.table)
         yield from _of_classes(model, decisions.table)
     yield from _of_scores(model)

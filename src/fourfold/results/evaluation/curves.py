@@ -26,6 +26,7 @@ def moves_with_threshold(measure: Measure) -> bool:
 def scores_of(model: Estimates, label: str | None = None) -> Scores:
     """The positive class's scores, or those of the class that is named."""
     predictions = model.predictions
+    predictions.check_covered("A curve")
     place = predictions.classes.positive if label is None else predictions.classes.find(label)
     if place == predictions.classes.positive and predictions.scores is not None:
         return predictions.scores

@@ -28,6 +28,7 @@ from fourfold.results.evaluation import curves, document, selection
 from fourfold.results.evaluation.binned import bin_notes, bins_document
 from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.confusion import Confusion
+from fourfold.results.evaluation.design import design_document, proxy_sections
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import mistakes
 from fourfold.results.evaluation.sections import (
@@ -42,7 +43,7 @@ from fourfold.results.evaluation.slices import slices_of
 from fourfold.results.result import JSON_FORMAT, Result, failure_sections, note_sections, success_sections
 from fourfold.results.rules import Requirement, parse_rule
 from fourfold.sources.saved import is_counted
-from fourfold.tally.layout import ACTUAL, CLUSTER, WEIGHT
+from fourfold.tally.layout import ACTUAL, CLUSTER, PROXY, STRATA, WEIGHT
 
 if TYPE_CHECKING:
     import polars as pl
@@ -259,6 +260,7 @@ class Evaluation(Result):
             "counts": model.sample.decisions and document.counts_document(model),
             "entities": document.entities_of(model)[-1],
             "metrics": {model.name_of(m): model.estimate(m).to_dict() for m in selection.listed(model)},
+            "design": design_document(model),
             "valid_answers": document.valid_document(model),
             "classes": document.class_documents(model),
             "slices": document.slice_documents(slices) if slices else [],
@@ -281,7 +283,9 @@ class Evaluation(Result):
             "predicted": [],
             "by": layout.names_of("by"),
         }
-        if not all(names[role] for role in (ACTUAL, "score", WEIGHT, CLUSTER) if layout.keys_of(role)):
+        if not all(
+            names[role] for role in (ACTUAL, "score", WEIGHT, CLUSTER, STRATA, PROXY) if layout.keys_of(role)
+        ):
             raise InputError(
                 "The data was given without column names, so pass the holdout as holdout=evaluate(...)."
             )
@@ -305,6 +309,7 @@ class Evaluation(Result):
             *confusion_sections(model),
             metrics_beside_valid(model),
             *note_sections(self.notes),
+            *proxy_sections(model),
             *class_sections(model),
             *slice_sections(model),
             *success_sections(self.requirements),
@@ -331,6 +336,7 @@ class Evaluation(Result):
                 "narrow",
             ),
             model_group(self._catalogue()),
+            Group("", proxy_sections(model), "narrow"),
             *slice_group({"": self._model}),
         ]
 

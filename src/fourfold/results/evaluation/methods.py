@@ -8,6 +8,7 @@ from fourfold.base.text import listing, plural, quote, quotes
 from fourfold.interpret.dataset import Dataset
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
+from fourfold.results.evaluation.design import design_sentences
 from fourfold.results.evaluation.sections import cut
 from fourfold.results.evaluation.slices import slices_of
 from fourfold.results.finding import untested_among
@@ -26,6 +27,7 @@ INTERVALS = {
     "binned-jackknife": "a score interval with a jackknife variance over binned scores",
     "score": "a score interval for the mean",
     "sandwich": "a sandwich estimate of the variance",
+    "extremes": "the widest bounds under extreme guesses at the rows for which no label stands",
     "delta": "the delta method",
 }
 
@@ -60,6 +62,8 @@ def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
     positive = (
         "" if classes.positive is None else f", with {quote(classes.names[classes.positive])} as positive"
     )
+    population = model.predictions.population
+    read -= population.rows - model.rows if population else 0
     left_out = f" ({read - model.rows:,} more were left out)" if read > model.rows else ""
     found = [
         f"Performance was evaluated with fourfold {__version__} on"
@@ -71,7 +75,7 @@ def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
     if mass.cluster is not None:
         group = "sentence" if classes.task == "spans" and not dataset.layout.keys_of(CLUSTER) else "cluster"
         found.append(f"{dataset.unit.title()}s of the same {group} were not taken to be independent.")
-    return found
+    return found + design_sentences(model)
 
 
 def _of_cuts(models: list[Estimates]) -> list[str]:

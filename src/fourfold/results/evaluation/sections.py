@@ -15,7 +15,7 @@ from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.entities import entity_sections
 from fourfold.results.evaluation.matrix_sections import MOST_CLASSES_IN_PRINT, matrix_sections
 from fourfold.tally.entities import Entities
-from fourfold.tally.layout import WEIGHT
+from fourfold.tally.layout import STRATA, WEIGHT, numbered
 
 WORST_CLASSES = 10
 SHORT_TITLES = {
@@ -44,8 +44,8 @@ def introduction(
         for role, names in dataset.layout.of_model(predictions.number).items()
         if names and (with_outputs or role not in ("predicted", "score"))
     ]
-    if dataset.layout.columns.get(WEIGHT) == ():
-        facts.append("weighted")
+    unnamed = {WEIGHT: "weighted", numbered(STRATA, 0): "stratified"}
+    facts += [word for key, word in unnamed.items() if dataset.layout.columns.get(key) == ()]
     if predictions.classes.positive is not None:
         facts.append(f"positive class {short(predictions.classes.names[predictions.classes.positive])}")
     if with_threshold and predictions.threshold is not None:

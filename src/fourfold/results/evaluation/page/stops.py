@@ -16,7 +16,8 @@ from fourfold.tally.scores import ScoreTable
 
 
 def has_slider(model: Estimates) -> bool:
-    return model.predictions.classes.task == "binary" and model.predictions.scores is not None
+    predictions = model.predictions
+    return predictions.classes.task == "binary" and predictions.scores is not None and predictions.is_covered
 
 
 def thresholds_for(model: Estimates, most: int) -> list[float]:

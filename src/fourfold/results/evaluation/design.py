@@ -1,0 +1,155 @@
+"""What a report says of its sampling design, and of a proxy label: how good it is, and what it saved."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from fourfold.base.text import plural
+from fourfold.interpret.population import Population
+from fourfold.interpret.predictions import Predictions
+from fourfold.measures.names import Measure
+from fourfold.render.frames import Document
+from fourfold.render.numbers import figure, interval_title, span, span_or_reason
+from fourfold.render.sections import Heading, Paragraph, Section, Table
+from fourfold.results.estimate import finite
+from fourfold.results.estimates import Estimates
+from fourfold.results.evaluation import selection
+
+
+@dataclass(frozen=True, eq=False)
+class ProxyAccount:
+    model: Estimates
+    population: Population
+
+    @cached_property
+    def judge(self) -> Estimates | None:
+        """The proxy as a model of its own, unless its labels are not the classes. No answer is wrong."""
+        own, proxy = self.model.predictions, self.population.proxy
+        if proxy is None or proxy.max() < 0:
+            return None
+        actual, given = np.asarray(own.actual), proxy[self.population.labelled]
+        given = np.where(given < 0, (actual + 1) % len(own.classes.names), given)
+        return replace(self.model, predictions=Predictions(0, own.classes, own.mass, actual, given))
+
+    @property
+    def of_judge(self) -> list[Measure]:
+        has_positive = self.model.sample.positive is not None
+        names = ["accuracy", *(["recall", "specificity"] if has_positive else []), "kappa"]
+        return list(map(self.model.measure, names))
+
+    @cached_property
+    def trusting(self) -> Estimates | None:
+        """The model against the proxy, on every row for which that names a class."""
+        proxy = self.population.proxy
+        if proxy is None or self.judge is None:
+            return None
+        (cells,) = (proxy >= 0).nonzero()
+        whole = self.population.whole[cells]
+        scored = whole.scored and replace(whole.scored, exact_losses={})
+        return replace(
+            self.model, predictions=replace(whole, actual=proxy[cells], scored=scored, places=None)
+        )
+
+    @cached_property
+    def alone(self) -> Estimates:
+        assert self.population.without_proxy is not None
+        mass = replace(self.population.without_proxy, gap=self.model.sample.mass.gap)
+        return replace(self.model, predictions=replace(self.model.predictions, mass=mass, population=None))
+
+    @cached_property
+    def main(self) -> Measure:
+        return selection.of_each_slice(self.model)[0]
+
+    @property
+    def worth(self) -> float:
+        """How many labels alone would give the main metric as narrow an interval."""
+        helped, alone = (each.estimate(self.main) for each in (self.model, self.alone))
+        return self.model.rows * ((alone.high - alone.low) / (helped.high - helped.low)) ** 2
+
+    @property
+    def compared(self) -> list[Measure]:
+        return [
+            each for each in selection.headline(self.model) if (self.trusting or self.model).applies(each)
+        ]
+
+
+def _proxy_account(model: Estimates) -> ProxyAccount | None:
+    population = model.predictions.population
+    return ProxyAccount(model, population) if population and population.without_proxy else None
+
+
+def proxy_sections(model: Estimates) -> list[Section]:
+    if (account := _proxy_account(model)) is None:
+        return []
+    judge, trusting, bounds = account.judge, account.trusting, interval_title(model.options)
+    sections: list[Section] = [Heading("The proxy")]
+    if judge is None or trusting is None:
+        sections.append(Paragraph("Its labels are not the classes, so they only group the rows."))
+    else:
+        found = {measure: judge.estimate(measure) for measure in account.of_judge}
+        quality = [[model.title_of(m), figure(each.value), span_or_reason(each)] for m, each in found.items()]
+        claims = [
+            [
+                model.title_of(measure),
+                figure(model.estimate(measure).value),
+                figure(trusting.estimate(measure).value),
+                span(account.alone.estimate(measure)),
+            ]
+            for measure in account.compared
+        ]
+        sections += [
+            Table(["proxy against truth", "value", bounds], quality, "lrl"),
+            Table(["", "estimate", "trusting the proxy", bounds and "labels alone"], claims, "lrrl"),
+        ]
+    if not math.isnan(worth := account.worth):
+        title, saved = model.title_of(account.main), round(worth) - model.rows
+        gain = f"it saved about {plural(saved, 'label')}" if saved > 0 else "it saved none"
+        sections.append(
+            Paragraph(
+                f"{title}: with the proxy, {model.rows:,} labels tell as much as {worth:,.0f} alone,"
+                f" so {gain}."
+            )
+        )
+    return sections
+
+
+def design_document(model: Estimates) -> Document | None:
+    """None for rows that are neither stratified nor partly labelled."""
+    mass, population = model.predictions.mass, model.predictions.population
+    if mass.strata is None and population is None:
+        return None
+    account = _proxy_account(model)
+    return {
+        "strata": mass.strata and int(np.count_nonzero(mass.strata.drawn)),
+        "labelled": model.rows,
+        "unlabelled": population.rows - model.rows if population else 0,
+        "uncovered": population.blind_rows if population else 0,
+        "proxy": _proxy_document(account) if account else None,
+    }
+
+
+def _proxy_document(account: ProxyAccount) -> Document:
+    model, judge, trusting, worth = account.model, account.judge, account.trusting, finite(account.worth)
+    return {
+        "quality": judge and {model.name_of(m): judge.estimate(m).to_dict() for m in account.of_judge},
+        "if_trusted": trusting
+        and {model.name_of(m): finite(trusting.estimate(m).value) for m in account.compared},
+        "labels_alone": {model.name_of(m): account.alone.estimate(m).to_dict() for m in account.compared},
+        "metric": model.name_of(account.main),
+        "labels_saved": None if worth is None else max(round(worth) - model.rows, 0),
+    }
+
+
+def design_sentences(model: Estimates) -> list[str]:
+    """For the paragraph on methods."""
+    strata, population = model.predictions.mass.strata, model.predictions.population
+    if population:
+        within = f" within each {population.strata}" if population.strata else ""
+        return [
+            f"The labelled rows were taken to be a random sample{within}, and were weighted to stand for all"
+            f" {population.rows:,} rows."
+        ]
+    sizes = [] if strata is None else [plural(int(np.count_nonzero(strata.drawn)), "stratum", "strata")]
+    return [f"Variances allowed for sampling within {each}." for each in sizes]
