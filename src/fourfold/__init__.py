@@ -22,6 +22,7 @@ _HOMES = {
     "InputWarning": "base.errors",
     "Note": "base.notes",
     "Requirement": "results.rules",
+    "RowsNeeded": "results.sampling.needed",
     "Tally": "tally.tally",
     "ThresholdChoice": "results.threshold.choice",
     "compare": "results.comparison.comparison",
@@ -30,6 +31,7 @@ _HOMES = {
     "evaluate": "results.evaluation.evaluation",
     "evaluate_model": "models.fitted",
     "load": "sources.saved",
+    "rows_needed": "results.sampling.needed",
     "scorer": "models.scoring",
 }
 __all__ = list(_HOMES)

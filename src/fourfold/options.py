@@ -11,7 +11,7 @@ from fourfold.base.spelling import as_label
 
 Normalize: TypeAlias = Literal["actual", "predicted", "all"]
 
-COLUMNS, MEANING, FILES, RESULT, THRESHOLD, COMPARISON, _ = Stage
+_, COLUMNS, MEANING, FILES, RESULT, THRESHOLD, COMPARISON, _ = Stage
 
 
 class Options:

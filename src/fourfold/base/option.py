@@ -20,6 +20,7 @@ Returned = TypeVar("Returned")
 class Stage(Enum):
     """Which part of the work reads an option. The value heads its group in the command's help."""
 
+    PLANNING = "Planning and sampling"
     COLUMNS = "What to count"
     MEANING = "Labels and scores"
     """A tally remembers these, and they can be changed when it is evaluated."""

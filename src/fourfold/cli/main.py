@@ -17,11 +17,12 @@ from fourfold.cli.count import count
 from fourfold.cli.fit import fit
 from fourfold.cli.flags import spelt_out
 from fourfold.cli.output import tell
+from fourfold.cli.plan import plan
 from fourfold.cli.plot import plot
 from fourfold.cli.report import report
 from fourfold.cli.threshold import threshold
 
-COMMANDS = (report, threshold, compare, plot, fit, count)
+COMMANDS = (report, threshold, compare, plot, fit, count, plan)
 BAD_INPUT = 2
 INTERRUPTED = 130
 READER_GONE = 141
