@@ -3,7 +3,7 @@
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 
-from simulations import coverage, entities, false_alarms, registry, thresholds
+from simulations import coverage, entities, false_alarms, planning, registry, sampling, thresholds
 
 PARTS = {
     "registry": registry,
@@ -11,6 +11,8 @@ PARTS = {
     "thresholds": thresholds,
     "false-alarms": false_alarms,
     "entities": entities,
+    "planning": planning,
+    "sampling": sampling,
 }
 # These hand their rows or columns to the processes one by one.
 DIVIDED = ("registry", "coverage")

@@ -77,7 +77,13 @@ STUDIES = [
         labels(0.5, (0.85, 0.85), (0.87, 0.87), alike=0.805),
     ),
     ("recall", {"difference": 0.1}, {"expected": 0.8, **COMMON}, "", labels(0.3, (0.8, 0.9), (0.9, 0.8))),
-    ("f1", {"difference": 0.1}, {"expected": 0.7, **RARE}, "", labels(0.05, with_f1(0.7, 0.05), with_f1(0.8, 0.05))),
+    (
+        "f1",
+        {"difference": 0.1},
+        {"expected": 0.7, **RARE},
+        "",
+        labels(0.05, with_f1(0.7, 0.05), with_f1(0.8, 0.05)),
+    ),
     (
         "roc_auc",
         {"difference": 0.05},

@@ -58,8 +58,10 @@ SURFACE = {
     "InputWarning": "",
     "Note": "code message options",
     "Requirement": "met reason rule value",
+    "RowsNeeded": "explain notes to_dict to_html to_markdown",
     "Tally": "rows save",
     "ThresholdChoice": f"{OF_EVERY_RESULT} cost evaluation holdout threshold",
+    **dict.fromkeys(["rows_needed", "sample"], ""),
     **dict.fromkeys(
         ["compare", "count", "define_metric", "evaluate", "evaluate_model", "load", "scorer"], ""
     ),
@@ -70,6 +72,7 @@ def members(public):
     if not isinstance(public, type):
         return set()
     own = {*dir(public), *getattr(public, "__annotations__", ())} - set(dir(Exception))
+    own -= set(dir(int)) if issubclass(public, int) else set()
     return {name for name in own if not name.startswith("_")}
 
 

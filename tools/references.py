@@ -16,7 +16,7 @@ from fourfold.measures.registry import FAMILIES, METRICS, Basis
 from fourfold.options import options_of
 
 DOCS = Path(__file__).parents[1] / "docs"
-FUNCTIONS = ("evaluate", "compare", "count", "evaluate_model", "scorer")
+FUNCTIONS = ("evaluate", "compare", "count", "evaluate_model", "scorer", "rows_needed", "sample")
 MARK = "<!-- `make docs` writes everything below this line. -->"
 SECTIONS = {
     "One class against the rest": (Basis.COUNTS,),
@@ -88,6 +88,7 @@ def options():
 
 def as_code(annotated):
     text = re.sub(r"Optional\[(Literal\[.*?\])\]", r"\1 | None", str(annotated))
+    text = text.replace("'pl.DataFrame'", "pl.DataFrame")
     return re.sub(r"(collections\.abc|typing|os|fourfold)\.", "", text)
 
 
@@ -101,6 +102,8 @@ def stub():
         "from collections.abc import Iterable, Mapping, Sequence",
         "from os import PathLike",
         "from typing import Any, Literal",
+        "",
+        "import polars as pl",
         "",
         "from fourfold import metrics as metrics",
         *(f"from fourfold.{home} import {n} as {n}" for n, home in ff._HOMES.items() if n not in made),

@@ -32,6 +32,7 @@ _HOMES = {
     "evaluate_model": "models.fitted",
     "load": "sources.saved",
     "rows_needed": "results.sampling.needed",
+    "sample": "results.sampling.drawing",
     "scorer": "models.scoring",
 }
 __all__ = list(_HOMES)

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal
 
+import polars as pl
+
 from fourfold import metrics as metrics
 from fourfold.results.comparison.comparison import Comparison as Comparison
 from fourfold.results.evaluation.confusion import Confusion as Confusion
@@ -15,13 +17,14 @@ from fourfold.base.errors import InputError as InputError
 from fourfold.base.errors import InputWarning as InputWarning
 from fourfold.base.notes import Note as Note
 from fourfold.results.rules import Requirement as Requirement
+from fourfold.results.sampling.needed import RowsNeeded as RowsNeeded
 from fourfold.tally.tally import Tally as Tally
 from fourfold.results.threshold.choice import ThresholdChoice as ThresholdChoice
 from fourfold.results.evaluation.own_metrics import define_metric as define_metric
 from fourfold.sources.saved import load as load
 
 __version__: str
-__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Note', 'Requirement', 'Tally', 'ThresholdChoice', 'compare', 'count', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'scorer']
+__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'compare', 'count', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
 
 def compare(
     data: Any = None,
@@ -233,6 +236,88 @@ def evaluate_model(
     """Evaluate anything with `predict` or `predict_proba` on features `X` and actual labels `y`.
 
     Where `X` is a frame, `by`, `weight` and `cluster` may name its columns, and `errors()` shows them.
+    """
+
+def rows_needed(
+    metric: str,
+    pilot: Any = None,
+    *,
+    margin: float | None = None,
+    difference: float | None = None,
+    power: float | None = None,
+    expected: float | None = None,
+    prevalence: float | None = None,
+    predicted_rate: float | None = None,
+    correlation: float | None = None,
+    level: float = 0.95,
+    actual: Any = None,
+    predicted: Any = None,
+    score: Any = None,
+    weight: Any = None,
+    cluster: Any = None,
+    strata: Any = None,
+    proxy: Any = None,
+    bins: bool | int | None = None,
+    class_axis: int | None = None,
+    compare: bool = False,
+    task: Literal['multiclass', 'multilabel', 'elements', 'spans'] | None = None,
+    scheme: Literal['iob2', 'iobes', 'bilou'] | None = None,
+    positive: Any = None,
+    labels: Iterable[Any] | None = None,
+    missing: Literal['error', 'drop', 'wrong', 'cell', 'unlabelled'] = 'error',
+    na: Any = None,
+    ignore: Any = None,
+    ignore_case: bool = False,
+    map: Mapping[Any, Any] | None = None,
+    map_predicted: Mapping[Any, Any] | None = None,
+    label_separator: str | None = None,
+    empty_rows: Literal['perfect', 'zero'] = 'perfect',
+    threshold: float | Iterable[float | None] | Mapping[str, float | None] | None = None,
+    score_of: Literal['positive', 'predicted'] | None = None,
+    logits: bool = False,
+    lower_is_positive: bool = False,
+    weight_kind: Literal['sampling', 'frequency'] = 'sampling',
+    truth: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    id: str | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    sheet: str | None = None,
+    table: str | None = None,
+    skip: int = 0) -> RowsNeeded:
+    """How many random rows to label for an interval of ± `margin`, or to show a `difference` of two models.
+
+    `expected` and `prevalence` describe the rows, for shares, F1 and ROC AUC. Or a `pilot` does, for any
+    metric: an evaluation, a comparison, or data as `evaluate` takes it. The answer is an `int`, and its
+    `explain()` says what it assumes.
+    """
+
+def sample(
+    data: Any = None,
+    *,
+    size: int = 500,
+    metric: str | None = None,
+    seed: int = 0,
+    predicted: Any = None,
+    score: Any = None,
+    threshold: float | Iterable[float | None] | Mapping[str, float | None] | None = None,
+    positive: Any = None,
+    logits: bool = False,
+    lower_is_positive: bool = False,
+    missing: Literal['error', 'drop', 'wrong', 'cell', 'unlabelled'] = 'error',
+    na: Any = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    sheet: str | None = None,
+    table: str | None = None,
+    skip: int = 0) -> pl.DataFrame:
+    """The rows that are most worth labelling, drawn by their score or predicted class. No truth is needed.
+
+    They come shuffled, with `row_index`, `sample_stratum` and `sample_weight`. Add the true labels as
+    `actual`, and `evaluate` gives the figures of all the data, with intervals.
     """
 
 def scorer(

@@ -1,5 +1,6 @@
 """Small pieces of wording for messages."""
 
+import re
 import unicodedata
 from collections.abc import Iterable
 
@@ -49,3 +50,16 @@ def amount(value: float) -> str:
     if float(value).is_integer():
         return f"{value:,.0f}"
     return f"{value:,.2f}" if abs(value) >= 1 else f"{value:.3g}"
+
+
+_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
+_SIGNED_NUMBER = re.compile(r"[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?")
+
+
+def guarded(text: str) -> str:
+    """With an apostrophe in front, where a spreadsheet would run the text as a formula."""
+    return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
+
+
+def unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and guarded(text[1:]) == text else text

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from fourfold.base.errors import InputError
-from fourfold.base.kinds import COLUMN, STEPS, WHOLE, as_list
+from fourfold.base.kinds import COLUMN, STEPS, as_list
 from fourfold.base.option import Option, Stage
 from fourfold.cli.flags import WRITTEN, as_keywords, expanded, the_last
 from fourfold.cli.targets import check_outputs
@@ -80,7 +80,9 @@ def _option(flag: Option[Any]) -> click.Option:
     names = [flag.name, *_spellings(flag)]
     if flag.kind.metavar is None:
         return click.Option(names, is_flag=True)
-    return click.Option(names, type=int if flag.kind in (WHOLE, STEPS) else str, multiple=True)
+    return click.Option(
+        names, type=int if flag.kind.accepts is int or flag.kind is STEPS else str, multiple=True
+    )
 
 
 def command(

@@ -20,9 +20,10 @@ from fourfold.cli.output import tell
 from fourfold.cli.plan import plan
 from fourfold.cli.plot import plot
 from fourfold.cli.report import report
+from fourfold.cli.sample import sample
 from fourfold.cli.threshold import threshold
 
-COMMANDS = (report, threshold, compare, plot, fit, count, plan)
+COMMANDS = (report, threshold, compare, plot, fit, count, plan, sample)
 BAD_INPUT = 2
 INTERRUPTED = 130
 READER_GONE = 141

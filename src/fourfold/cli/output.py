@@ -47,8 +47,7 @@ class Destination:
         path = None if path == "-" else path
         tables = [options.get(name) for name in ("errors", "save_predictions")]
         for table in filter(None, tables):
-            if Path(table).suffix.lower() not in TABLE_SUFFIXES:
-                raise InputError(f"{quote(table)} must end in one of {listing(TABLE_SUFFIXES)}.")
+            check_table_suffix(table)
         if path and not format and Path(path).suffix and Path(path).suffix.lower() not in SUFFIXES:
             raise InputError(
                 f"The suffix of {quote(path)} names no format. Use one of {listing(SUFFIXES)}, or --format."
@@ -118,6 +117,17 @@ def tell_notes(result: Result, *, only_doubts: bool = False) -> None:
 def tell_failures(result: Result) -> None:
     for failed in (each for each in result.requirements if not each.met):
         tell(f"FAILED {failed.rule}: {failed.reason}.")
+
+
+def check_table_suffix(path: str) -> None:
+    if Path(path).suffix.lower() not in TABLE_SUFFIXES:
+        raise InputError(f"{quote(path)} must end in one of {listing(TABLE_SUFFIXES)}.")
+
+
+def print_table(frame: "pl.DataFrame") -> None:
+    rows = (map(_harmless, row) if sys.stdout.isatty() else row for row in frame.iter_rows())
+    header = [*map(_harmless, frame.columns)] if sys.stdout.isatty() else frame.columns
+    _print(as_csv(header, rows), is_document=True)
 
 
 def write_table(frame: "pl.DataFrame", path: str) -> None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold.base.arrays import Floats, Ints, sum_by
 from fourfold.base.notes import Note
+from fourfold.base.sample_columns import SAMPLE_WEIGHT
 from fourfold.base.spelling import (
     ABSENT_WORDS,
     ISO_MOMENT,
@@ -21,13 +22,13 @@ from fourfold.base.spelling import (
     spell,
     tidy,
 )
-from fourfold.base.text import listing, plural, quote, quotes
+from fourfold.base.text import listing, plural, quote, quotes, unguarded
 from fourfold.interpret.classes import PAIRS
 from fourfold.interpret.missing import is_missing
 from fourfold.options import Options
 from fourfold.tally.cells import Coded, Key
 from fourfold.tally.counting import number_groups
-from fourfold.tally.layout import Layout
+from fourfold.tally.layout import WEIGHT, Layout
 
 
 def labels_in(values: Collection[Value]) -> list[str]:
@@ -55,6 +56,8 @@ class Cleaner:
         rankings: Iterable[Coded] = (),
     ) -> None:
         self._options, self._n = options, n
+        # `fourfold sample` guards a class such as "+" from spreadsheets, and whoever labels does not.
+        self._is_drawn = layout.names_of(WEIGHT) == [SAMPLE_WEIGHT]
         self.notes: list[Note] = []
         self._absent: frozenset[str] = frozenset()
         spellings = {
@@ -90,7 +93,7 @@ class Cleaner:
         }
 
     def _translated(self, spelt: str) -> str | None:
-        label = tidy(spelt)
+        label = tidy(unguarded(spelt) if self._is_drawn else spelt)
         if label is None or is_missing(label, self._options):
             return None
         return self._options.map.get(label, label) or None

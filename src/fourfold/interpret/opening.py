@@ -164,7 +164,7 @@ def _of_memory(
     if data is None:
         rows = _rows(*plan_of_values(outputs, options), options)
         return rows.content, rows
-    memory = Memory(_as_table(data), options.na)
+    memory = Memory(as_table(data), options.na)
     named = {role: given for role, given in roles.items() if is_names(given)}
     picks, shown = _added(memory, {role: roles[role] for role in roles if role not in named}, options)
     scope = Scope(None, memory.columns, memory.sample)
@@ -193,26 +193,25 @@ def _added(
     picks: dict[str, list[Pick]] = {}
     shown: dict[str, str] = {}
     for role, given in roles.items():
-        for name, values in _named_columns(as_scores(role, given, roles.get(ACTUAL), options)):
+        for name, values in named_columns(as_scores(role, given, roles.get(ACTUAL), options)):
             column = memory.add(name or role_of(role), values)
             picks.setdefault(role, []).append(Pick(column, column))
             shown[column] = name
     return picks, shown
 
 
-def _as_table(data: Any) -> Any:
+def as_table(
+    data: Any, advice: str = "Give the predictions beside the truth, as in evaluate(y_true, y_pred)."
+) -> Any:
     if isinstance(data, list | tuple) and data and isinstance(data[0], Mapping):
         names = dict.fromkeys(name for row in data for name in row)
         return {name: [row.get(name) for row in data] for name in names}
     if is_frame(data) or isinstance(data, Mapping) or (isinstance(data, np.ndarray) and data.dtype.names):
         return data
-    raise InputError(
-        f"The data is a {type(data).__name__}, not a path, frame or tally. "
-        "Give the predictions beside the truth, as in evaluate(y_true, y_pred)."
-    )
+    raise InputError(f"The data is a {type(data).__name__}, not a path, frame or tally. {advice}")
 
 
-def _named_columns(given: Any) -> list[tuple[str, Any]]:
+def named_columns(given: Any) -> list[tuple[str, Any]]:
     """The columns of values that were given in place of names, each with its own name if it has one."""
     if isinstance(given, list | np.ndarray):
         return [("", given)]

@@ -6,7 +6,9 @@ from typing import Any
 
 from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
+from fourfold.base.sample_columns import SAMPLE_STRATUM, SAMPLE_WEIGHT
 from fourfold.base.text import quote
+from fourfold.interpret.drawn_by import drawn_by
 from fourfold.interpret.planning import Pick
 from fourfold.interpret.usual_columns import CONFIDENCE, SCORE, Scope, usual_outputs, usual_truth
 from fourfold.options import TABLE, Options
@@ -14,7 +16,7 @@ from fourfold.sources.keys import PERIODS
 from fourfold.sources.names import find_column, matching
 from fourfold.tally.layout import ACTUAL, STRATA, WEIGHT, numbered, role_of
 
-SAMPLE_COLUMNS = {STRATA: "sample_stratum", WEIGHT: "sample_weight"}
+SAMPLE_COLUMNS = {STRATA: SAMPLE_STRATUM, WEIGHT: SAMPLE_WEIGHT}
 
 
 def is_names(given: Any) -> bool:
@@ -130,6 +132,8 @@ class Picker:
         found = usual_truth(truth, taken, alone=truth is not model)
         if len(found) == 1:
             return found
+        if ACTUAL in found and SAMPLE_STRATUM in truth.columns:
+            return [ACTUAL]
         if truth is not model and not found:
             shared = [name for name in truth.rest(taken) if matching(name, model.columns)]
             if len(shared) > 1 and all(truth.labels(column) <= {"0", "1"} for column in shared):
@@ -150,6 +154,8 @@ class Picker:
             predicted, score = ([], columns) if any(map(scope.holds_fractions, columns)) else (columns, [])
         else:
             sample = self.truth.sample(truth[0])
-            predicted, score = usual_outputs(scope, self._taken(scope), sample, alone=alone)
+            predicted, score = drawn_by(scope, sample) or usual_outputs(
+                scope, self._taken(scope), sample, alone=alone
+            )
         self._use(numbered("predicted", number), scope, predicted)
         self._use(numbered("score", number), scope, score)

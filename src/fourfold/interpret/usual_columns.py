@@ -57,14 +57,16 @@ class Scope:
         ]
 
     def labels(self, column: str) -> set[str]:
-        return _labels(self.sample(column))
+        return labels_among(self.sample(column))
 
     def holds_fractions(self, column: str) -> bool:
         sample = self.sample(column)
         # This settles it quickly for each of thousands of columns of probabilities.
-        if len(first := _labels(sample[:FEW_ROWS])) == FEW_ROWS and all(map(is_fraction, first)):
+        if len(first := labels_among(sample[:FEW_ROWS])) == FEW_ROWS and all(map(is_fraction, first)):
             return True
-        labels = _labels(sample) or {x for v in sample if not isinstance(v, str | None) for x in members(v)}
+        labels = labels_among(sample) or {
+            x for v in sample if not isinstance(v, str | None) for x in members(v)
+        }
         return 2 * sum(map(is_fraction, labels)) > len(labels - {"0", "1"})
 
     def rest(self, taken: Sequence[str]) -> list[str]:
@@ -82,7 +84,7 @@ class Scope:
         )
 
 
-def _labels(values: Sequence[Value]) -> set[str]:
+def labels_among(values: Sequence[Value]) -> set[str]:
     found = (tidy(value) for value in values if isinstance(value, str))
     return {label for label in found if label and label.casefold() not in MISSING_NUMBERS}
 
@@ -103,7 +105,7 @@ def usual_outputs(
     scope: Scope, taken: Sequence[str], truth: list[Value], *, alone: bool
 ) -> tuple[list[str], list[str]]:
     """The predicted column and the score columns, either of which may be none."""
-    classes = _labels(truth)
+    classes = labels_among(truth)
     predicted = scope.named(PREDICTION, taken) or scope.named(PERHAPS_TRUTH - {"y", "outcome"}, taken)
     scores = scope.named(SCORE, taken) or scope.named(CONFIDENCE, taken)
     if alone and not predicted and not scores and len(scope.rest(taken)) == 1:
@@ -116,14 +118,29 @@ def usual_outputs(
     if len(predicted) <= 1 and len(affixed) > 1 and classes_named(affixed, classes):
         return predicted, affixed
     if len(predicted) == 1:
-        beside = len(scores) == 1 and _belongs_to(scope, scores[0], predicted[0], classes)
+        beside = len(scores) == 1 and belongs_to(scope, scores[0], predicted[0], classes)
         return predicted, scores if beside else []
     if predicted or len(scores) != 1:
         raise scope.refusal("the prediction", f"{Options.predicted} or {Options.score}", predicted or scores)
     return [], scores
 
 
-def _belongs_to(scope: Scope, score: str, predicted: str, classes: set[str]) -> bool:
+def usual_answers(scope: Scope) -> tuple[list[str], list[str]]:
+    """The same for a table that need not hold the truth."""
+    empty = [column for column in scope.named(PERHAPS_TRUTH) if not scope.labels(column)]
+    taken = scope.named(TRUTH) + empty
+    predicted = scope.named(PREDICTION) or scope.named(PERHAPS_TRUTH - {"y", "outcome"}, taken)
+    labels = [column for column in predicted if not scope.holds_fractions(column)]
+    classes: list[Value] = scope.sample(labels[0]) if labels else [*map(without_affix, scope.columns)]
+    predicted, scores = usual_outputs(scope, taken, classes, alone=True)
+    if scores or len(beside := scope.named(SCORE) or scope.named(CONFIDENCE)) != 1:
+        return predicted, scores
+    # Two classes under a name such as "label" that do not follow the score are the truth.
+    is_truth = not scope.named(PREDICTION) and len(labels_among(classes)) <= 2
+    return [] if is_truth else predicted, beside
+
+
+def belongs_to(scope: Scope, score: str, predicted: str, classes: set[str]) -> bool:
     """Whether a score beside predicted labels is clearly their confidence, or the positive class's score."""
     try:
         values = [float(str(value).replace(",", ".")) for value in scope.sample(score)]

@@ -3,22 +3,19 @@
 import csv
 import io
 import json
-import re
 from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
+from fourfold.base.text import guarded
+
 if TYPE_CHECKING:
     import polars as pl
-
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"[+-](\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?%?")
 
 
 def _cell(value: Any) -> Any:
     if isinstance(value, list | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
-    runs_as_formula = isinstance(value, str) and _FORMULA.match(value) and not _NUMBER.fullmatch(value)
-    return f"'{value}" if runs_as_formula else value
+    return guarded(value) if isinstance(value, str) else value
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Iterable[Any]], separator: str = ",") -> str:

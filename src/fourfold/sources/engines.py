@@ -16,7 +16,7 @@ from fourfold.options import Options
 from fourfold.sources.grouping import aliases, check_cells, from_columns, grouped, key_aliases
 from fourfold.sources.label_types import facts_of_type
 from fourfold.sources.memory import Memory
-from fourfold.sources.source import SAMPLE_ROWS, Fetched, Plan, Wanted, holds_numbers
+from fourfold.sources.source import SAMPLE_ROWS, Fetched, Pages, Plan, Wanted, holds_numbers
 from fourfold.tally import content
 from fourfold.tally.binning import unbinnable
 
@@ -94,13 +94,16 @@ class Engine:
         engine = self._frame.implementation
         if not (engine.is_polars() or engine.is_duckdb()):
             raise InputError(
-                "Listing rows would bring all of them out of the engine. Filter for the mistakes there, or"
-                " evaluate a part that you have collected."
+                "Listing rows would bring all of them out of the engine. Filter for the mistakes there,"
+                " evaluate a part that you have collected, or write the rows to Parquet and give that file."
             )
         return Memory(dict(zip(self.columns, _collected(self._frame).get_columns(), strict=True)), self._na)
 
     def read(self, plan: Plan) -> Fetched:
         return self._rows.read(plan)
+
+    def pages(self, plan: Plan) -> Pages:
+        return self._rows.pages(plan)
 
     def rows_at(self, index: Ints, plan: Plan) -> pl.DataFrame:
         return self._rows.rows_at(index, plan)

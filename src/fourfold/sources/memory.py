@@ -25,7 +25,7 @@ from fourfold.sources.keys import build_keys
 from fourfold.sources.label_columns import label_key
 from fourfold.sources.label_types import facts_of
 from fourfold.sources.number_columns import numbers
-from fourfold.sources.source import SAMPLE_ROWS, Fault, Fetched, Plan, Wanted
+from fourfold.sources.source import SAMPLE_ROWS, Fault, Fetched, Pages, Plan, Wanted
 from fourfold.tally.binning import binned
 from fourfold.tally.cells import Cells, Coded, Key, as_coded, group, ungrouped
 from fourfold.tally.counting import Addends, Product
@@ -87,6 +87,11 @@ class Memory:
 
     def read(self, plan: Plan) -> Fetched:
         return self._fetch(plan, ungrouped)
+
+    def pages(self, plan: Plan) -> Pages:
+        _common_length({name: self.values(name) for name in self.columns})
+        cells = self.read(plan).cells
+        return Pages(len(cells), lambda: iter([cells] if len(cells) else []))
 
     def _fetch(self, plan: Plan, reduce: Callable[[Mapping[str, Key], Ints, Addends], Cells]) -> Fetched:
         used = {column: self.values(column) for columns in plan.columns.values() for column in columns}

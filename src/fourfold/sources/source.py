@@ -1,6 +1,6 @@
 """What every kind of input offers, and the plan of what to take from it."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 SAMPLE_ROWS = 1000
+PAGE_VALUES = 1 << 20
 # A column's values to look for: these labels, or a kind of bad number. Or else a row, by its index.
 Wanted: TypeAlias = Collection[Value] | Literal["missing", "unfit"] | int
 
@@ -60,6 +61,12 @@ class Fetched(NamedTuple):
     """The row that each cell is, where rows were fetched one by one and some were left out."""
 
 
+class Pages(NamedTuple):
+    rows: int
+    read: Callable[[], Iterator[Cells]]
+    """Each call starts again at the first row."""
+
+
 class Source(Protocol):
     name: str | None
 
@@ -77,6 +84,9 @@ class Source(Protocol):
 
     def read(self, plan: Plan) -> Fetched:
         """The rows, one cell each, in order."""
+
+    def pages(self, plan: Plan) -> Pages:
+        """The same, so few at a time that a file larger than memory can be gone through."""
 
     def rows_at(self, index: Ints, plan: Plan) -> "pl.DataFrame":
         """Every column of some rows, in the order of `index`. Scores and weights come as numbers."""

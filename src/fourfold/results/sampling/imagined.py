@@ -107,9 +107,8 @@ def _of_fixed_rows(kind: Share, value: float, prevalence: float) -> Floats:
     """The shares of TP, FP, FN and TN. Those that the metric cannot tell apart are equal."""
     hits, misses, others = kind.hits, kind.among & ~kind.hits, ~kind.among
     whole = kind.among[:2] @ [prevalence, 1 - prevalence]
-    return np.asarray(whole * (value * hits / hits.sum() + (1 - value) * misses / misses.sum())) + others * (
-        (1 - whole) / 2
-    )
+    within = value * hits / hits.sum() + (1 - value) * misses / misses.sum()
+    return np.asarray(whole * within + (1 - whole) * others / 2)
 
 
 def _between_margins(measure: Measure, kind: Share, value: float, wishes: Wishes) -> Floats:

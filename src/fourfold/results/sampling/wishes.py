@@ -23,7 +23,7 @@ EXPECTED = _option("expected", kinds.SHARE, "The value that you expect; of two m
 PREVALENCE = _option("prevalence", kinds.SHARE, "The share of rows that is positive.")
 PREDICTED_RATE = _option("predicted_rate", kinds.SHARE, "The share that is predicted positive, if another.")
 CORRELATION = _option("correlation", kinds.NUMBER, "How alike two models err, if not independently (0).")
-SIZE = _option("size", Kind(int, lambda size: kinds.as_whole(size, 2), 500, "NUMBER"), "The rows to draw.")
+SIZE = _option("size", Kind(int, lambda size: kinds.as_whole(size, 2), 500, "ROWS"), "The rows to draw.")
 
 WISHES = (MARGIN, DIFFERENCE, POWER, EXPECTED, PREVALENCE, PREDICTED_RATE, CORRELATION)
 READING_A_PILOT = options_of(
@@ -31,6 +31,17 @@ READING_A_PILOT = options_of(
     Stage.MEANING,
     Stage.FILES,
     but=(*MADE_COUNTS, Options.by, Options.cost_fp, Options.cost_fn),
+)
+READING_ANSWERS = (
+    Options.predicted,
+    Options.score,
+    Options.threshold,
+    Options.positive,
+    Options.logits,
+    Options.lower_is_positive,
+    Options.missing,
+    Options.na,
+    *options_of(Stage.FILES, but=(Options.truth, Options.id)),
 )
 USUAL_POWER = 0.8
 

@@ -1,22 +1,25 @@
 """Rows that are in files, counted inside DuckDB."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
 from duckdb import DuckDBPyRelation
 
 from fourfold.base.arrays import Ints
+from fourfold.base.kinds import as_list
 from fourfold.base.notes import Note
 from fourfold.base.spelling import ISO_MOMENT, Value, spell
 from fourfold.sources.files.collecting import collect
 from fourfold.sources.files.progress import run_watched
-from fourfold.sources.files.sql import literal, literals
+from fourfold.sources.files.sql import literal, literals, path_list
 from fourfold.sources.files.table import FileTable
 from fourfold.sources.grouping import aliases, check_cells, from_columns, grouped, with_sums
 from fourfold.sources.limits import MOST_CLASSES, check_key_count
-from fourfold.sources.source import SAMPLE_ROWS, Fetched, Plan, Wanted, holds_numbers
+from fourfold.sources.source import PAGE_VALUES, SAMPLE_ROWS, Fetched, Pages, Plan, Wanted, holds_numbers
 from fourfold.tally import content
 from fourfold.tally.binning import unbinnable
+from fourfold.tally.cells import Cells
 from fourfold.tally.layout import LABEL_ROLES, role_of
 
 if TYPE_CHECKING:
@@ -37,10 +40,7 @@ class Files:
         return self._table.facts(self._table.column(column))
 
     def count(self, plan: Plan) -> Fetched:
-        scores = [column for key in plan.layout.keys_of("score") for column in plan.columns[key]]
-        self._table.settle_lists(
-            [plan.columns[key][0] for key in plan.keys if role_of(key) in LABEL_ROLES], scores
-        )
+        scores = self._settle_lists(plan)
         jointly = len(scores) > 1 or any(map(self._table.is_list, scores))
         if jointly and plan.layout.grid:
             raise unbinnable()
@@ -51,6 +51,14 @@ class Files:
             cells = reduce(self._selected(plan, in_order=jointly), plan).to_native()
             columns = self._collect(cells.limit(content.MOST_SCORES + 1) if scores else cells, plan)
         return from_columns(columns, plan, self._table.na)
+
+    def _settle_lists(self, plan: Plan) -> list[str]:
+        """Decide which columns hold lists, and give those of the scores."""
+        scores = [column for key in plan.layout.keys_of("score") for column in plan.columns[key]]
+        self._table.settle_lists(
+            [plan.columns[key][0] for key in plan.keys if role_of(key) in LABEL_ROLES], scores
+        )
+        return scores
 
     def _refuse_ids(self, plan: Plan) -> None:
         """Where the first labels hardly repeat, the next rows may settle it without grouping the file."""
@@ -67,6 +75,28 @@ class Files:
         with self._table.reading():
             columns = self._collect(with_sums(self._selected(plan, in_order=True), plan).to_native())
         return from_columns(columns, plan, self._table.na)
+
+    def pages(self, plan: Plan) -> Pages:
+        """The plan's columns are copied to a Parquet file once, as any page of that is quick to find."""
+        table, path = self._table, self._table.workspace.new_path()
+        width = sum(len(as_list(next(iter(self.sample(name)), 0))) for name in self._settle_lists(plan))
+        with table.reading():
+            rows = self._selected(plan, in_order=True).to_native()
+            run_watched(table.connection, lambda: rows.write_parquet(str(path)), f"Reading {self.name}")
+        copy = f"read_parquet({path_list([path])}, file_row_number = true, hive_partitioning = false)"
+        (total,), step = table.values(f"SELECT count(*) FROM {copy}"), PAGE_VALUES // max(width, 1) + 1
+
+        def read() -> Iterator[Cells]:
+            for start in range(0, total, step):
+                among = f"file_row_number BETWEEN {start} AND {start + step - 1}"
+                with table.reading():
+                    page = table.connection.sql(
+                        f"SELECT * EXCLUDE (file_row_number) FROM {copy} WHERE {among}"
+                    )
+                    columns = self._collect(page)
+                yield from_columns(columns, plan, table.na).cells
+
+        return Pages(total, read)
 
     def _selected(self, plan: Plan, *, in_order: bool) -> "nw.LazyFrame[Any]":
         table = self._table
