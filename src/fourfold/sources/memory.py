@@ -89,7 +89,7 @@ class Memory:
         return self._fetch(plan, ungrouped)
 
     def pages(self, plan: Plan) -> Pages:
-        _common_length({name: self.values(name) for name in self.columns})
+        common_length({name: self.values(name) for name in self.columns})
         cells = self.read(plan).cells
         return Pages(len(cells), lambda: iter([cells] if len(cells) else []))
 
