@@ -223,7 +223,7 @@ def test_the_draws_of_many_slices_are_not_all_kept():
     slices = [labelled(*random.integers(0, 200, (2, 400)), mass_of(400), 200) for _ in range(40)]
     tracemalloc.start()
     try:
-        assert all(bounds("macro_f1", sample).method for sample in slices)
+        assert all(bounds("weighted_f1", sample).method for sample in slices)
         kept = tracemalloc.get_traced_memory()[0]
     finally:
         tracemalloc.stop()

@@ -140,14 +140,15 @@ def _of_average(measure: Measure, sample: Sample, cells: ClassScores) -> Influen
             # A row also adds to the share of its own classes.
             summed += part.value * column.positive
             labels += column.positive
-        parts.append((share, part.value, part.excess, part.stride, divide(1, part.rows)))
+        parts.append((share, part.value, part.excess, part.stride, divide(1, part.rows), part.worst_row))
         method = part.method
-    shares, values, excesses, strides, rarities = np.array(parts).T
+    shares, values, excesses, strides, rarities, worst_rows = np.array(parts).T
     total = shares.sum()
     value = float(shares @ values / total)
     rows = min(float(divide(total**2, shares**2 @ rarities)), cells.mass.effective_rows())
     excess, stride = float(shares @ excesses / total), float(strides.max())
-    return Influence((summed - value * labels) / total, value, rows, method, excess, stride)
+    worst_row = float((shares * worst_rows).max() / total)
+    return Influence((summed - value * labels) / total, value, rows, method, excess, stride, worst_row)
 
 
 def _of_balanced_ranks(kind: OfBalancedRanks, high: float, cells: ClassScores) -> Influence:

@@ -2,15 +2,15 @@
 
 import math
 from dataclasses import replace
-from statistics import NormalDist
 
 import numpy as np
 
-from fourfold.base.arrays import Floats, divide
+from fourfold.base.arrays import divide
 from fourfold.inference.binomial import critical, wilson
 from fourfold.inference.delong import auc_interval
 from fourfold.inference.influence import influence_of
-from fourfold.inference.resampling import Resamples, resampled_class, resamples
+from fourfold.inference.rare_classes import allowance, real_share
+from fourfold.inference.resampling import IMAGINED_ROWS, Resamples, percentiles, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Interval, Intervals, Settings, why_no_interval
 from fourfold.inference.shares import TP, as_share, class_shares, hit_shares, no_intervals
 from fourfold.measures.estimators import (
@@ -31,12 +31,11 @@ from fourfold.tally.decisions import SingleLabels
 from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Scores
 
-# Jeffreys' prior: half a right row and half a wrong one in each class.
-IMAGINED_ROWS = 0.5
 # Wilson's interval over so wide a range is the score interval of a mean that has no upper limit.
 NO_CEILING = 1e9
-# An average without limits gets no interval where its bias passes this many standard errors.
-MOST_BIAS = 1.5
+# Set by simulation: how much of the worst row's effect an unseen bad row typically has.
+WORST_ROW_SHARE = 0.6
+FEW_IN_A_CELL = 2.5
 ASTRAY = "the bounds that its method gives leave out the value"
 
 
@@ -136,6 +135,9 @@ def _by_influence(measure: Measure, sample: Sample, settings: Settings, value: f
         spread + IMAGINED_ROWS * step**2
     )
     low, high = _around(value, metric, trials, z)
+    if pull := z**2 * WORST_ROW_SHARE * influence.worst_row / 2:
+        # This is the score interval of a count of bad rows, which a sample often holds none of.
+        low = min(low, value - pull - math.hypot(pull, z * spread**0.5))
     return Interval(low - influence.excess, high, influence.method)
 
 
@@ -147,41 +149,46 @@ def _by_resampling(
         measure.metric,
         resamples([sample.decisions], settings.seed, resampled_class(measure, sample)),
     )
-    classes, is_bounded = len(drawn.classes), math.isfinite(metric.high - metric.low)
-    # Pooled counts are one table of two classes, and get its imagined rows.
-    is_pooled = classes > 2 and measure.average == "micro" and not is_bounded
-    (padded,) = drawn.padded(IMAGINED_ROWS * 2 / classes if is_pooled else IMAGINED_ROWS)
-    values = drawn.values(measure, padded)
-    values = np.sort(values[~np.isnan(values)])
-    if len(values) < drawn.draws / 2:
-        return Interval()
+    below, above, reason = allowance(measure, kind, sample.decisions.table, drawn)
+    if reason:
+        return Interval(reason=reason)
     # Draws of G clusters scatter less than fresh samples do, by (G - 1) / (G + 1) in variance.
     z = float(critical(settings.level, drawn.freedom)) * (1 + 2 / drawn.freedom) ** 0.5
-    outside = int(NormalDist().cdf(-z) * len(values))
-    low, middle, high = values[[outside, len(values) // 2, -1 - outside]].tolist()
-    if classes <= 2 or is_pooled:
-        # The imagined rows speak for an empty cell in every draw, but the cell may truly be empty.
-        return Interval(min(low, value), max(high, value), "resampled")
-    # With many classes the imagined rows would outvote the real ones, so the draws give only the width.
-    real, bias = _real_share(kind, drawn), 0.0
-    # A mean of many curved values is biased, as its draws are against it, and that does not average out.
-    if is_bounded:
-        trials = float(divide(_one_trial_variance(float(values.mean()), metric), values.var()))
-        low, high = _around(value, metric, trials * real, z)
-        if kind.weighs_classes_alike:
-            bias = (float(np.nanmean(drawn.values(measure, drawn.tables[0]))) - value) / real
+    classes, is_binary = len(drawn.classes), len(drawn.rows) == 2
+    if metric.needs_order and not is_binary:
+        # One error across the scale outweighs many between neighbours, and a sample often holds none.
+        tables = drawn.leaning(IMAGINED_ROWS / 2)
+    elif kind.hangs_on_one_cell and is_binary and _fewest_in_a_cell(drawn) < FEW_IN_A_CELL:
+        # Such a cell may be far rarer than draws with half a row more would ever make it.
+        tables = drawn.leaning(IMAGINED_ROWS)
+    elif classes <= 2 or (measure.average == "micro" and not metric.is_bounded):
+        # Pooled counts are one table of two classes, and get its imagined rows.
+        tables = drawn.padded(IMAGINED_ROWS * 2 / max(classes, 2))
     else:
-        typical = padded.with_sums([part.mean(0, keepdims=True) for part in padded.sums])
-        bias = (middle - float(drawn.values(measure, typical)[0])) / real
-        if not abs(bias) <= MOST_BIAS * (high - low) / (2 * z):
-            return Interval(reason="some classes have too few rows or errors for this average")
-        low, high = (value + (bound - middle) / real**0.5 for bound in (low, high))
-    return Interval(low - max(bias, 0), high - min(bias, 0), "resampled")
+        low, high = _of_many_classes(measure, kind, drawn, z, value)
+        return Interval(low - below, high + above, "resampled")
+    bounds = np.array([percentiles(drawn.values(measure, table), z) for table in tables])
+    if np.isnan(bounds).any():
+        return Interval()
+    # The imagined rows speak for an empty cell in every draw, but the cell may truly be empty.
+    low, high = min(float(bounds.min()), value), max(float(bounds.max()), value)
+    return Interval(low - below, high + above, "resampled")
 
 
-def _real_share(kind: OfTable, drawn: Resamples) -> float:
-    """The share of the draws' precision that real rows account for."""
-    rows: Floats = drawn.rows[drawn.classes]
-    if kind.weighs_classes_alike:
-        return float((1 / (rows + 2 * IMAGINED_ROWS + 2)).sum() / (1 / rows).sum())
-    return float(rows.sum() / (rows.sum() + 2 * IMAGINED_ROWS * len(rows) + 1))
+def _fewest_in_a_cell(drawn: Resamples) -> float:
+    counts, both = drawn.tables[0].counts, np.arange(2)
+    right, wrong = drawn.weight_of(both, both), drawn.weight_of(both, both[::-1])
+    return float(np.min([counts.tp.mean(0) / right, counts.fn.mean(0) / wrong]))
+
+
+def _of_many_classes(
+    measure: Measure, kind: OfTable, drawn: Resamples, z: float, value: float
+) -> tuple[float, float]:
+    """The imagined rows would outvote the real ones, so the draws give only the width."""
+    metric, real = measure.metric, real_share(measure, kind, drawn)
+    values = drawn.values(measure, drawn.padded(IMAGINED_ROWS)[0])
+    low, middle, high = percentiles(values, z)
+    if math.isnan(middle) or not metric.is_bounded:
+        return value + (low - middle) / real**0.5, value + (high - middle) / real**0.5
+    trials = float(divide(_one_trial_variance(float(np.nanmean(values)), metric), np.nanvar(values)))
+    return _around(value, metric, trials * real, z)

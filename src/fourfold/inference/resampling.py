@@ -7,6 +7,7 @@ which is the Bayesian bootstrap of its rows. With clusters, one draw scales all 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from statistics import NormalDist
 from typing import Any, NamedTuple
 from weakref import ref
 
@@ -23,6 +24,8 @@ from fourfold.tally.mass import Mass, Strata, kish
 from fourfold.tally.sample import Sample
 
 Model = SingleLabels | LabelSets
+# Jeffreys' prior: half a right row and half a wrong one in each class.
+IMAGINED_ROWS = 0.5
 DRAWS_OF_TWO_CLASSES, MOST_DRAWS, FEWEST_DRAWS = 2000, 500, 64
 # Large tables get fewer draws, so that about this many numbers are drawn, in batches of this size.
 BUDGET = 1 << 21
@@ -93,6 +96,22 @@ class Resamples:
         by_truth = 0 if self.follows == "prediction" else self.row_weight[actual]
         return np.maximum(by_truth, self.answer_weight[predicted])
 
+    def leaning(self, imagined: float, model: int = 0) -> list[ClassTable]:
+        """A table at its worst and at its best.
+
+        The classes at both ends of the scale get this many imagined rows, which are all taken for the other
+        end, and then all right.
+        """
+        table, nothing = self.tables[model], np.zeros(2, int)
+        positions = None if table.scale is None else table.scale.positions
+        ends = np.arange(2) if positions is None else np.argsort(positions)[[0, -1]]
+        drawn = np.random.default_rng([self.seed, 2]).standard_gamma(imagined, (self.draws, 2))
+        cells = SingleLabels(ends, ends, Mass(nothing, nothing), table.chosen, positions)
+        return [
+            _added(table, each.table_under(drawn * self.weight_of(ends, each.predicted)))
+            for each in (replace(cells, predicted=ends[::-1]), cells)
+        ]
+
     def _imagined(self, like: ClassTable, rows: Floats) -> ClassTable:
         own = self.classes
         mistaken = np.roll(own, 1) if len(own) > 1 else (own + 1) % len(self.rows)
@@ -110,6 +129,15 @@ class Resamples:
             np.tile(own, 2), np.append(own, mistaken), Mass(nothing, nothing), like.chosen, positions
         )
         return cells.table_under(rows * self.weight_of(cells.actual, cells.predicted))
+
+
+def percentiles(values: Floats, z: float) -> list[float]:
+    """The draws at -z, 0 and z standard deviations; NaN where most draws have no value."""
+    known = np.sort(values[~np.isnan(values)])
+    if len(known) < len(values) / 2:
+        return [np.nan] * 3
+    outside = int(NormalDist().cdf(-z) * len(known))
+    return [float(known[place]) for place in (outside, len(known) // 2, -1 - outside)]
 
 
 def resampled_class(measure: Measure, sample: Sample) -> int | None:

@@ -31,6 +31,8 @@ class Influence(NamedTuple):
     """How much noise alone may have added to the value."""
     stride: float = 1.0
     """How far a badly predicted row lies from a perfect one."""
+    worst_row: float = 0.0
+    """How far one row could lower the value, where that is much more than the rows at hand suggest."""
 
 
 class Jackknife(NamedTuple):
@@ -102,6 +104,10 @@ class OfTable:
     """Whether it can depend on the number of rows, as a total does. Tables are then scaled to one size."""
     can_be_infinite: bool = False
     """Whether an empty cell makes it so."""
+    hangs_on_one_cell: bool = False
+    """Whether it is a ratio of rates, which a cell of a row or two can multiply."""
+    mean_of: Callable[[Counts], Floats] | None = None
+    """Each class's value, where the metric is itself their mean over the actual classes."""
 
 
 @dataclass(frozen=True)

@@ -28,7 +28,7 @@ def accuracy(table: ClassTable) -> Ratio:
     "balanced_accuracy",
     "Balanced accuracy",
     Basis.TABLE,
-    OfTable(weighs_classes_alike=True),
+    OfTable(weighs_classes_alike=True, mean_of=lambda c: divide(*recall(c))),
     formula="(TP / (TP + FN) + TN / (TN + FP)) / 2",
     undefined=ONE_CLASS,
 )

@@ -114,10 +114,18 @@ def partial_auc(limit: float, *, of_recall: bool = False, standardized: bool = T
     def standardize(area: Floats) -> Floats:
         return (1 + (area - by_chance) / (width - by_chance)) / 2 if standardized else area
 
+    def compute(r: Ranking) -> Floats:
+        return standardize((area_from_recall if of_recall else area_up_to_fpr)(r, limit))
+
     def allowance(found: Influence, jackknife: Jackknife) -> Influence:
         """Only the rows of one class in or near the region count, and a few of them seldom hold its worst."""
         rows = max(width**0.5 * jackknife.rows[not of_recall], 1)
-        return found._replace(rows=min(found.rows, rows), excess=2 * max(jackknife.bias, 0))
+        # One more of them, ranked worst of all, takes the place of the region's best.
+        side, weight = int(not of_recall), np.tile(jackknife.weight, (2, 1, 1))
+        weight[1, side, -1 if of_recall else 0] += divide(jackknife.square[side].sum(), weight[0, side].sum())
+        seen, spoilt = compute(Ranking.of_steps(weight[:, 0], weight[:, 1]))
+        excess = 2 * max(jackknife.bias, 0)
+        return found._replace(rows=min(found.rows, rows), excess=excess, worst_row=float(seen - spoilt))
 
     region = f"recall is at least {limit:g}" if of_recall else f"the false positive rate is at most {limit:g}"
     scale = ", rescaled so that 0.5 is guessing and 1 is perfect" if standardized else ""
@@ -127,11 +135,12 @@ def partial_auc(limit: float, *, of_recall: bool = False, standardized: bool = T
         f"The area under the ROC curve where {region}{scale}.",
         Basis.RANKING,
         OfRanks(allowance),
-        lambda r: standardize((area_from_recall if of_recall else area_up_to_fpr)(r, limit)),
+        compute,
         formula="(1 + (area - area by chance) / (full area - area by chance)) / 2"
         if standardized
         else "area",
         undefined=ONE_CLASS,
+        low=float(standardize(np.zeros(()))),
         high=1.0 if standardized else width,
     )
 

@@ -1,6 +1,7 @@
 """The table of metrics. One entry drives the API, the command, explanations, docs and shared tests."""
 
 import inspect
+import math
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -97,6 +98,10 @@ class Metric:
         tp, fp, fn = np.array([[2.0, 3, 5], [700, 11, 0], [0, 0, 13], [1e5, 1e3, 1e4]]).T
         values = [self.compute(Counts(tp, fp, fn, np.full(4, tn))) for tn in (0.0, 7.0, 1e9)]
         return not all(np.array_equal(values[0], each, equal_nan=True) for each in values[1:])
+
+    @property
+    def is_bounded(self) -> bool:
+        return math.isfinite(self.high - self.low)
 
     @property
     def is_of_decisions(self) -> bool:
