@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks import huge_files, processes
+from benchmarks.entities import ENTITY_F1
 from benchmarks.in_memory import CASES
 from benchmarks.measuring import in_turns, measure_call
 
@@ -57,7 +58,7 @@ def main(words):
     processes.compile_package()
     show(HEADER)
     show([":---", *["---:"] * (len(HEADER) - 1)])
-    for case in CASES:
+    for case in [*CASES, ENTITY_F1]:
         for rows in (rows for rows in case.sizes if wanted(f"{case.name} {size(rows)} rows")):
             contenders = {**case.peers, "ours": case.ours}
             # On few rows, the limit is only the cost of a call.

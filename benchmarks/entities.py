@@ -26,4 +26,4 @@ def with_seqeval(actual, predicted):
     return partial(f1_score, actual, predicted)
 
 
-ENTITY_F1 = Case("entity F1", (500_000,), tagged, ours, {"seqeval": with_seqeval})
+ENTITY_F1 = Case("entity F1, beside seqeval", (500_000,), tagged, ours, {"seqeval": with_seqeval})

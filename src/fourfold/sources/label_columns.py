@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -24,6 +24,8 @@ from fourfold.base.threads import extremes, map_blocks
 from fourfold.options import Options
 from fourfold.sources.containers import as_arrow, frame_columns, is_frame, library_of, rectangle
 from fourfold.sources.factorize import factorize
+from fourfold.sources.source import SAMPLE_ROWS
+from fourfold.sources.text_lists import factorize_lists
 from fourfold.tally.cells import Coded, Key, as_coded
 
 _INDICATORS = {"0": 0, "no": 0, "1": 1, "yes": 1}
@@ -175,17 +177,13 @@ def _from_collections(rows: Array | list[Any]) -> Key:
 
 def _of_plain_lists(rows: Array | list[Any]) -> Coded | None:
     """Lists of nothing but text or integers, as tagged sentences are, without a call for each item."""
-    if not set(map(type, rows)) <= {list, tuple}:
+    some = chain.from_iterable(row for row in rows if isinstance(row, list | tuple))
+    # Other kinds of text, such as the members of an Enum, have a spelling of their own.
+    if set(map(type, islice(some, SAMPLE_ROWS))) <= {str, np.str_}:
+        return factorize_lists(rows)
+    if not set(map(type, rows)) <= {list, tuple} or set(map(type, chain.from_iterable(rows))) != {int}:
         return None
-    try:
-        codes, distinct = factorize(list(map(tuple, rows)))
-    except TypeError:
-        return None
-    if all(type(item) is str for item in set().union(*distinct)):
-        return Coded(codes, tuple(distinct))
-    # A set would not tell True from 1.
-    if set(map(type, chain.from_iterable(rows))) != {int}:
-        return None
+    codes, distinct = factorize(list(map(tuple, rows)))
     spelt = {item: str(item) for item in set().union(*distinct)}
     return Coded(codes, tuple(tuple(map(spelt.__getitem__, each)) for each in distinct))
 

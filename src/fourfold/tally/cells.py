@@ -21,7 +21,7 @@ class Coded:
     """A column of labels: each entry's position in `values`."""
 
     codes: Ints
-    values: tuple[Value, ...]
+    values: Sequence[Value]
 
     def __getitem__(self, index: Array | slice) -> "Coded":
         return Coded(self.codes[index], self.values)
@@ -54,6 +54,8 @@ class Coded:
         if len(self) < 100 and len(set(self.codes.tolist())) == len(self.values):
             return self
         codes, (used,) = number_groups([self.codes])
+        if len(used) == len(self.values):
+            return Coded(codes, self.values)
         return Coded(codes, tuple(self.values[code] for code in used.tolist()))
 
 

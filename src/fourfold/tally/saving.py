@@ -100,7 +100,7 @@ def _stored_set(labels: frozenset[Value]) -> dict[str, list[Value]]:
 
 def _described(key: Key) -> dict[str, Any]:
     if isinstance(key, Coded):
-        return {"kind": "labels", "values": key.values}
+        return {"kind": "labels", "values": tuple(key.values)}
     kind = "numbers" if key.dtype.kind == "f" else "indicators"
     return {"kind": kind, "width": key.shape[1] if key.ndim == 2 else None}
 

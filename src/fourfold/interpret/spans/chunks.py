@@ -42,9 +42,11 @@ def chunks_of(
     def is_one_of(letters: str) -> Flags:
         return np.array([LETTERS.get(tag.letter, OUTSIDE) in letters for tag in tags], bool)
 
-    (inside,) = (~is_one_of(OUTSIDE)).take(column.codes).nonzero()
-    codes = column.codes.take(inside)
-    kind = np.array([types.get(tag.type or "", -1) for tag in tags]).take(codes)
+    # For so few codes this kind only compares, which is several times quicker than a look-up.
+    outside = np.flatnonzero(is_one_of(OUTSIDE)).astype(column.codes.dtype)
+    (inside,) = np.isin(column.codes, outside, invert=True, kind="sort").nonzero()
+    codes = column.codes.take(inside).astype(np.intp)
+    kind = np.array([types.get(tag.type or "", -1) for tag in tags], np.int32).take(codes)
     begins, ends = is_one_of("BS").take(codes), is_one_of("ES").take(codes)
     is_first = begins | opens_sentence.take(inside)
     is_first[:1] = True

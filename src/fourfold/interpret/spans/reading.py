@@ -16,7 +16,7 @@ from fourfold.interpret.spans.chunks import Chunks, chunks_of
 from fourfold.interpret.spans.sentences import TagColumn, Tokens
 from fourfold.interpret.spans.tags import OUTSIDE, Tag, tag_of
 from fourfold.options import Options
-from fourfold.tally.cells import Cells
+from fourfold.tally.cells import Cells, Coded
 from fourfold.tally.counting import count_codes
 from fourfold.tally.entities import Outcome
 from fourfold.tally.layout import ACTUAL, CLUSTER, Layout
@@ -60,7 +60,7 @@ class EntityReader:
             return np.append(of_spans, np.broadcast_to(of_tokens, len(sentence))).astype(np.int32)[index]
 
         nothing, models = len(classes.names), []
-        start, end = laid_out(tokens.place[first], 0), laid_out(tokens.place[last] + 1, 0)
+        start, end = laid_out(tokens.places(first), 0), laid_out(tokens.places(last) + 1, 0)
         for own, types, is_wrong in zip(answers, predicted, wrong, strict=True):
             outcome = _outcomes(first, last, (actual, types), (truth, own), nothing)
             models.append((laid_out(types, nothing), Spans(laid_out(outcome, is_wrong), start, end)))
@@ -134,7 +134,7 @@ def _united(chunks: list[Chunks], tokens: int, nothing: int) -> tuple[Ints, Ints
     is_new = np.diff(keys[order], prepend=-1) > 0
     span = np.empty(len(keys), np.intp)
     span[order] = np.cumsum(is_new) - 1
-    types = np.full((len(chunks), int(is_new.sum())), nothing)
+    types = np.full((len(chunks), int(is_new.sum())), nothing, np.int32)
     column = np.repeat(np.arange(len(chunks)), [len(each.type) for each in chunks])
     types[column, span] = np.concatenate([each.type for each in chunks])
     first, last = np.divmod(keys[order[is_new]], tokens)
@@ -145,9 +145,9 @@ def _differ(truth: TagColumn, answers: TagColumn) -> Ints:
     """1 for each token whose tag is wrong."""
     places: dict[Tag | None, int] = {tag: place for place, tag in enumerate(truth.tags) if tag}
     left, right = (
-        np.array([places.get(tag, -1) for tag in each.tags], np.int32) for each in (truth, answers)
+        Coded(each.codes, ()).recoded([places.get(tag, -1) for tag in each.tags]) for each in (truth, answers)
     )
-    wrong: Flags = left.take(truth.codes) != right.take(answers.codes)
+    wrong: Flags = left != right
     return wrong.view(np.uint8)
 
 

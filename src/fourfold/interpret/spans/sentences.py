@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -16,10 +16,13 @@ from fourfold.interpret.missing import OTHER_POLICIES
 from fourfold.interpret.spans.tags import OUTSIDE, SCHEMES, Tag, is_ignored, label_of, tag_of
 from fourfold.options import Options
 from fourfold.sources.factorize import factorize
-from fourfold.tally.cells import Cells, as_coded
+from fourfold.sources.text_lists import factorize_items
+from fourfold.tally.cells import Cells, Coded, as_coded
+from fourfold.tally.joined_lists import JoinedLists
 from fourfold.tally.layout import ACTUAL, Layout
 
 LONGEST_QUOTED_SENTENCE = 60
+Lists: TypeAlias = Sequence[tuple[Value, ...] | None]
 
 
 class SentenceError(InputError):
@@ -34,16 +37,22 @@ class TagColumn(NamedTuple):
     codes: Ints
     """Each token's place in `tags`."""
     tags: Sequence[Tag | None]
-    """None for a missing tag, or for a label that no token has."""
+    """None for a missing tag."""
 
 
 class Tokens(NamedTuple):
     sentence: Ints
     """The cell that each token is of."""
-    place: Ints
-    """Its place in that sentence, where ignored tokens keep theirs."""
     columns: list[TagColumn]
     """The truth, then each model."""
+    starts: Ints
+    """Where each cell begins among all the tokens, of which `kept` says which are here."""
+    kept: Flags | None
+
+    def places(self, tokens: Ints) -> Ints:
+        """Of these tokens in their sentences, where ignored ones keep theirs."""
+        among_all = tokens if self.kept is None else np.flatnonzero(self.kept)[tokens]
+        return np.asarray(among_all - self.starts.take(self.sentence.take(tokens)))
 
 
 @dataclass
@@ -62,24 +71,21 @@ class SentenceReader:
         lists = [self._lists(key) for key in keys]
         sizes = self._sizes(keys, lists)
         self.tokens_read = int(sizes @ self.cells.n)
-        spelt = [factorize(list(chain.from_iterable(_filled(each, sizes)))) for each in lists]
+        spelt = [_end_to_end(each, sizes) for each in lists]
         sentence = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
-        place = (
-            np.arange(len(sentence), dtype=np.int32) - (np.cumsum(sizes) - sizes).astype(np.int32)[sentence]
-        )
         kept = self._unignored(*spelt[0], sentence)
         kept = self._complete(keys, spelt, sentence, kept)
         if wanted is not None:
             kept = np.isin(sentence, wanted) & (True if kept is None else kept)
         if kept is not None:
-            sentence, place = sentence[kept], place[kept]
-            spelt = [(codes[kept], spellings) for codes, spellings in spelt]
+            sentence = sentence[kept]
+            spelt = [_only(kept, *each) for each in spelt]
         if not len(sentence):
             raise InputError(
                 "There are no tokens to evaluate: each sentence is empty or left out. Give lists of tags."
             )
         columns = [self._column(key, *each, sentence) for key, each in zip(keys, spelt, strict=True)]
-        return Tokens(sentence, place, columns)
+        return Tokens(sentence, columns, np.cumsum(sizes) - sizes, kept)
 
     def _check_options(self) -> None:
         options = self.options
@@ -98,10 +104,12 @@ class SentenceReader:
                 f" type and is never averaged, so take it out of {Options.ignore}."
             )
 
-    def _lists(self, key: str) -> list[tuple[Value, ...] | None]:
+    def _lists(self, key: str) -> Lists:
         """Each cell's tags."""
         column, separator = as_coded(self.cells.keys[key]), self.options.label_separator
         values: Sequence[Value] = column.values
+        if isinstance(values, JoinedLists):
+            return values.take(column.codes)
         if separator:
             values = [_split(each, separator) if isinstance(each, str) else each for each in values]
         if not set(map(type, values)) <= {tuple, type(None)}:
@@ -114,9 +122,9 @@ class SentenceReader:
             )
         return list(map(values.__getitem__, column.codes.tolist()))  # type: ignore[arg-type]
 
-    def _sizes(self, keys: list[str], lists: list[list[tuple[Value, ...] | None]]) -> Ints:
+    def _sizes(self, keys: list[str], lists: list[Lists]) -> Ints:
         """A null stands for a sentence of missing tags."""
-        lengths = np.array([[-1 if tags is None else len(tags) for tags in each] for each in lists])
+        lengths = np.array(list(map(_lengths, lists)))
         sizes = np.abs(lengths.max(0))
         unequal = (lengths >= 0) & (lengths != sizes)
         if unequal.any():
@@ -176,17 +184,14 @@ class SentenceReader:
 
     def _column(self, key: str, codes: Ints, spellings: list[Value], sentence: Ints) -> TagColumn:
         labels = [label_of(each, self.options, is_predicted=key != ACTUAL) for each in spellings]
-        used = np.bincount(codes, minlength=len(labels)) > 0
-        tags = [
-            tag_of(label) if label and is_used else None for label, is_used in zip(labels, used, strict=True)
-        ]
+        tags = [tag_of(label) if label else None for label in labels]
         letters = SCHEMES.get(self.options.scheme or "")
-        unfit = used & [
+        unfit = [
             label is not None and (tag is None or bool(letters and tag.letter not in OUTSIDE + letters))
             for label, tag in zip(labels, tags, strict=True)
         ]
-        if unfit.any():
-            (tokens,) = unfit[codes].nonzero()
+        if any(unfit):
+            (tokens,) = np.array(unfit)[codes].nonzero()
             label = str(labels[codes[tokens[0]]])
             holds = f"Column {quote(self.layout.name_of(key))} holds {quote(label)}"
             raise self._fault(
@@ -222,9 +227,20 @@ def _split(text: str, separator: str) -> tuple[str, ...]:
     return tuple(text.split(separator.strip() or None)) if text.strip() else ()
 
 
-def _filled(lists: list[tuple[Value, ...] | None], sizes: Ints) -> list[tuple[Value, ...]]:
-    if None not in lists:
-        return lists  # type: ignore[return-value]
-    return [
-        (None,) * size if tags is None else tags for tags, size in zip(lists, sizes.tolist(), strict=True)
-    ]
+def _only(kept: Flags, codes: Ints, spellings: list[Value]) -> tuple[Ints, list[Value]]:
+    column = Coded(codes[kept], spellings).compacted()
+    return column.codes, list(column.values)
+
+
+def _lengths(lists: Lists) -> Ints:
+    if isinstance(lists, JoinedLists):
+        return lists.sizes
+    return np.array([-1 if tags is None else len(tags) for tags in lists])
+
+
+def _end_to_end(lists: Lists, sizes: Ints) -> tuple[Ints, list[Value]]:
+    """Each token's code, and the spellings."""
+    if isinstance(lists, JoinedLists) and (found := factorize_items(lists, OUTSIDE)):
+        return found
+    filled = ((None,) * n if tags is None else tags for tags, n in zip(lists, sizes.tolist(), strict=True))
+    return factorize(list(chain.from_iterable(filled)))
