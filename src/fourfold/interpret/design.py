@@ -24,7 +24,7 @@ def with_design(
     """The models under their design; the cells that they keep, unless all; and what to say of it."""
     mass, keys = models[0].mass, [as_coded(cells.keys[key]).codes for key in layout.keys_of(STRATA)]
     strata = number_groups(keys)[0] if keys else None
-    truth, is_open = cells.keys[ACTUAL], leaves_unlabelled(layout, options.missing)
+    truth, is_open = cells.keys.get(ACTUAL), leaves_unlabelled(layout, options.missing)
     if is_open and isinstance(truth, Coded) and None in truth.values:
         stand_ins = StandIns(models, cells, layout, strata)
         return stand_ins.models(), stand_ins.labelled, stand_ins.notes()

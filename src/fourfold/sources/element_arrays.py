@@ -161,7 +161,7 @@ class ElementArrays(Memory):
 
     def first_place(self, column: str, wanted: Wanted) -> str | None:
         key = next((key for key, stack in self._stacks.items() if stack.name == column), None)
-        if key is None:
+        if key is None or isinstance(wanted, int):
             return super().first_place(column, wanted)
         for span in self._spans():
             found = self._key(key, span)
