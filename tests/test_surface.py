@@ -47,13 +47,13 @@ def test_a_report_on_a_small_file_loads_no_frame_library(examples):
 OF_EVERY_RESULT = "notes passed plot requirements to_dict to_frame to_html to_markdown"
 SURFACE = {
     "Comparison": f"{OF_EVERY_RESULT} broken checks classes differences errors fixed metric models of"
-    " ranking reports verdict",
+    " folds runs ranking reports verdict",
     "Confusion": "correct crosstab fn fp incorrect labels matrix normalized pairs tn tp",
     "Difference": "high low method p reason value",
     "Estimate": "high low method reason to_dict value",
     "Evaluation": f"{OF_EVERY_RESULT} at choose_threshold classes confusion decision_curve errors explain"
     " gain_curve labels partial_auc positive pr_curve reliability require roc_curve rows slices sweep task"
-    " threshold valid_answers",
+    " folds runs threshold valid_answers",
     "InputError": "options",
     "InputWarning": "",
     "Note": "code message options",
@@ -63,7 +63,17 @@ SURFACE = {
     "ThresholdChoice": f"{OF_EVERY_RESULT} cost evaluation holdout threshold",
     **dict.fromkeys(["rows_needed", "sample"], ""),
     **dict.fromkeys(
-        ["compare", "count", "define_metric", "evaluate", "evaluate_model", "load", "scorer"], ""
+        [
+            "compare",
+            "count",
+            "cross_validate",
+            "define_metric",
+            "evaluate",
+            "evaluate_model",
+            "load",
+            "scorer",
+        ],
+        "",
     ),
 }
 

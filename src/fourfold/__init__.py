@@ -27,6 +27,7 @@ _HOMES = {
     "ThresholdChoice": "results.threshold.choice",
     "compare": "results.comparison.comparison",
     "count": "interpret.count",
+    "cross_validate": "models.cross_validation",
     "define_metric": "results.evaluation.own_metrics",
     "evaluate": "results.evaluation.evaluation",
     "evaluate_model": "models.fitted",

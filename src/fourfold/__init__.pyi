@@ -24,7 +24,7 @@ from fourfold.results.evaluation.own_metrics import define_metric as define_metr
 from fourfold.sources.saved import load as load
 
 __version__: str
-__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'compare', 'count', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
+__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'compare', 'count', 'cross_validate', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
 
 def compare(
     data: Any = None,
@@ -37,6 +37,11 @@ def compare(
     cluster: Any = None,
     strata: Any = None,
     proxy: Any = None,
+    correct: Any = None,
+    id: Any = None,
+    model: Any = None,
+    run: Any = None,
+    fold: Any = None,
     cost_fp: Any = None,
     cost_fn: Any = None,
     bins: bool | int | None = None,
@@ -59,7 +64,6 @@ def compare(
     lower_is_positive: bool = False,
     weight_kind: Literal['sampling', 'frequency'] = 'sampling',
     truth: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    id: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool = True,
@@ -81,6 +85,8 @@ def compare(
 
     `predicted` or `score` holds an entry for each model, in a list or a dict by name: a column's name or the
     values themselves. Or `data` is a list of files, one for each model, joined by `id` or else by row.
+    Or `model` names the column of a long table, whose rows are matched by `id`. With `run` or `fold`, the
+    tests also count the noise of training.
     The verdict rests on the first `metric`. `fail_on_regression`, `guard` and `margin` make it a gate, which
     `passed` reads. The other options are those of `evaluate`.
     """
@@ -97,6 +103,11 @@ def count(
     cluster: Any = None,
     strata: Any = None,
     proxy: Any = None,
+    correct: Any = None,
+    id: Any = None,
+    model: Any = None,
+    run: Any = None,
+    fold: Any = None,
     cost_fp: Any = None,
     cost_fn: Any = None,
     bins: bool | int | None = None,
@@ -120,7 +131,6 @@ def count(
     lower_is_positive: bool = False,
     weight_kind: Literal['sampling', 'frequency'] = 'sampling',
     truth: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    id: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool = True,
@@ -132,6 +142,50 @@ def count(
 
     The arguments are those of `evaluate`, and the tally remembers them. With `compare=True` they are those
     of `compare`, and the tally keeps the models' answers paired.
+    """
+
+def cross_validate(
+    models: Any,
+    X: Any,
+    y: Any,
+    cv: Any = 5,
+    groups: Any = None,
+    n_jobs: int | None = None,
+    *,
+    weight: Any = None,
+    by: Any = None,
+    task: Literal['multiclass', 'multilabel', 'elements', 'spans'] | None = None,
+    scheme: Literal['iob2', 'iobes', 'bilou'] | None = None,
+    positive: Any = None,
+    labels: Iterable[Any] | None = None,
+    missing: Literal['error', 'drop', 'wrong', 'cell', 'unlabelled'] = 'error',
+    na: Any = None,
+    ignore: Any = None,
+    ignore_case: bool = False,
+    map: Mapping[Any, Any] | None = None,
+    map_predicted: Mapping[Any, Any] | None = None,
+    label_separator: str | None = None,
+    empty_rows: Literal['perfect', 'zero'] = 'perfect',
+    threshold: float | Iterable[float | None] | Mapping[str, float | None] | None = None,
+    score_of: Literal['positive', 'predicted'] | None = None,
+    logits: bool = False,
+    lower_is_positive: bool = False,
+    weight_kind: Literal['sampling', 'frequency'] = 'sampling',
+    require: str | Sequence[str] | None = None,
+    metric: str | Sequence[str] | None = None,
+    prevalence: float | None = None,
+    normalize: Literal['actual', 'predicted', 'all'] | None = None,
+    level: float = 0.95,
+    interval: Literal['auto', 'classic', 'none'] = 'auto',
+    seed: int = 0,
+    fail_on_regression: bool = False,
+    guard: str | Sequence[str] | None = None,
+    margin: float | None = None) -> Any:
+    """Train scikit-learn models on the same folds, and judge their out-of-fold answers.
+
+    A dict of two or more `models` by name gives a `Comparison`, and one model an `Evaluation`. `cv` is a
+    number of stratified folds, a splitter, or pairs of training and test rows. The rows of one of `groups`
+    stay in one fold, and are not taken to be independent. `weight` counts in the figures, not in training.
     """
 
 def evaluate(
@@ -146,6 +200,11 @@ def evaluate(
     cluster: Any = None,
     strata: Any = None,
     proxy: Any = None,
+    correct: Any = None,
+    id: Any = None,
+    model: Any = None,
+    run: Any = None,
+    fold: Any = None,
     cost_fp: Any = None,
     cost_fn: Any = None,
     bins: bool | int | None = None,
@@ -171,7 +230,6 @@ def evaluate(
     lower_is_positive: bool = False,
     weight_kind: Literal['sampling', 'frequency'] = 'sampling',
     truth: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    id: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool = True,
@@ -193,6 +251,9 @@ def evaluate(
     Without `data`, `actual`, `predicted`, `score`, `weight`, `by` and `cluster` are sequences, arrays, series
     or tensors. With it (a path, several paths, a frame, a lazy frame or a tally) they are column names, and
     columns with usual names need not be named. Bad input raises `InputError`.
+
+    `correct` takes right-or-wrong flags in place of labels. With `run` or `fold`, each figure is the mean
+    over those, and its interval also counts the noise of training.
     """
 
 def evaluate_model(
@@ -257,6 +318,9 @@ def rows_needed(
     cluster: Any = None,
     strata: Any = None,
     proxy: Any = None,
+    correct: Any = None,
+    id: Any = None,
+    model: Any = None,
     bins: bool | int | None = None,
     class_axis: int | None = None,
     compare: bool = False,
@@ -278,7 +342,6 @@ def rows_needed(
     lower_is_positive: bool = False,
     weight_kind: Literal['sampling', 'frequency'] = 'sampling',
     truth: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
-    id: str | None = None,
     separator: str | None = None,
     encoding: str | None = None,
     header: bool = True,

@@ -35,6 +35,17 @@ class Options:
     proxy = Option(
         COLUMNS, kinds.COLUMN, "A cheap label for every row, such as a judge's, beside a few true ones."
     )
+    correct = Option(
+        COLUMNS, kinds.COLUMNS, "In place of labels: whether each answer was right. One for each model."
+    )
+    id = Option(
+        COLUMNS,
+        kinds.COLUMNS,
+        "What tells rows apart, to match those of files, models, runs or attempts. May be several columns.",
+    )
+    model = Option(COLUMNS, kinds.COLUMN, "In a long table, which model gave each answer. Needs an id.")
+    run = Option(COLUMNS, kinds.COLUMN, "Which training of the model gave each answer, such as its seed.")
+    fold = Option(COLUMNS, kinds.COLUMN, "Which fold of a cross-validation each row was held out in.")
     cost_fp = Option(COLUMNS, kinds.COST, "What a false positive costs.")
     cost_fn = Option(COLUMNS, kinds.COST, "What a false negative costs.")
     bins = Option(
@@ -102,7 +113,6 @@ class Options:
     )
 
     truth = Option(FILES, kinds.PATHS, "Take the true labels from this file.")
-    id = Option(FILES, text("COLUMN"), "Join files on this column, not by row.")
     separator = Option(FILES, text("CHAR"), "What separates the cells.")
     encoding = Option(FILES, text("NAME"), "The text encoding, such as cp1252 or utf-16, if it is not UTF-8.")
     header = Option(FILES, kinds.ON, "Without a header, the first line is data and columns are #1, #2, ...")
@@ -171,6 +181,8 @@ class Options:
 TABLE: dict[str, Option[Any]] = {name: row for name, row in vars(Options).items() if isinstance(row, Option)}
 # Counts that are already made, which only `evaluate` takes.
 MADE_COUNTS = (Options.counts, Options.matrix, Options.transpose)
+# Tables that hold several answers for a row, or flags in place of labels.
+LONG_TABLES = (Options.correct, Options.id, Options.model, Options.run, Options.fold)
 
 
 def options_of(*stages: Stage, but: tuple[Option[Any], ...] = ()) -> list[Option[Any]]:

@@ -29,7 +29,7 @@ OWN = (
     flag("save_predictions", flags.WRITTEN, "Write the test rows here, with scores and predictions."),
 )
 SHARED = (Options.by, Options.positive, Options.missing, Options.na, Options.threshold)
-READING = options_of(Stage.FILES, but=(Options.truth, Options.id))
+READING = options_of(Stage.FILES, but=(Options.truth,))
 
 
 @command(

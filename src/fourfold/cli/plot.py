@@ -80,6 +80,7 @@ def plot(files: list[str], kind: str = "heatmap", output: str | None = None, **o
 def _result(files: list[str], several: bool, options: dict[str, Any]) -> Result:
     how = taken(CHOOSING, options)
     one_label_a_row = len(options.get("actual", ())) <= 1
+    several = several or "model" in options or len(options.get("correct", ())) > 1
     if not several and not (one_label_a_row and len(options.get("predicted", ())) > 1):
         try:
             with for_one_model(options) as given:

@@ -9,6 +9,7 @@ from fourfold.inference.few_clusters import why_few_in_slices
 from fourfold.inference.screening import screened
 from fourfold.inference.settings import TEST_LEVEL, GroupTests, Intervals, Settings, why_no_interval
 from fourfold.inference.shares import as_share, group_shares, hit_shares, no_intervals
+from fourfold.inference.trainings import mean_group_tests
 from fourfold.measures.estimators import NoInterval, PairShare, RowShare, Share
 from fourfold.measures.names import Measure
 from fourfold.measures.values import estimator_of, mass_for, scores_for, why_inapplicable
@@ -23,7 +24,7 @@ def group_estimates(
 ) -> tuple[Floats, Intervals] | None:
     """Each slice's value and interval; None for a measure that is neither a proportion nor F1."""
     measure, kind = estimator_of(measure, sample)
-    if not isinstance(kind, Share | RowShare) or why_inapplicable(measure, sample):
+    if not isinstance(kind, Share | RowShare) or why_inapplicable(measure, sample) or sample.mass.trainings:
         return None
     shares = group_shares(*as_share(measure, kind, sample), groups, size, mass_for(measure, sample))
     values = measure.metric.compute(shares.counts) if shares.kind.of else shares.value
@@ -46,6 +47,10 @@ def group_tests(
     values: Floats | None = None,
 ) -> GroupTests:
     """Whether each slice differs from all the other rows. Passing their `values` saves time."""
+    if sample.mass.trainings:
+        return mean_group_tests(
+            measure, sample, groups, settings, lambda run, own: group_tests(measure, run, own, size, settings)
+        )
     if reason := why_inapplicable(measure, sample) or sample.mass.why_unsound:
         return GroupTests.none(size, reason)
     measure, kind = estimator_of(measure, sample)

@@ -13,6 +13,7 @@ from fourfold.inference.rare_classes import allowance, real_share
 from fourfold.inference.resampling import IMAGINED_ROWS, Resamples, percentiles, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Interval, Intervals, Settings, why_no_interval
 from fourfold.inference.shares import TP, as_share, class_shares, hit_shares, no_intervals
+from fourfold.inference.trainings import mean_interval
 from fourfold.measures.estimators import (
     Fit,
     Mean,
@@ -41,12 +42,16 @@ ASTRAY = "the bounds that its method gives leave out the value"
 
 def interval(measure: Measure, sample: Sample, settings: Settings, value: float | None = None) -> Interval:
     """Passing the measure's `value` saves computing it again."""
-    if reason := why_no_interval(sample.mass, settings):
+    trainings = sample.mass.trainings
+    if reason := why_no_interval((sample.by_run[0] if trainings else sample).mass, settings):
         return Interval(reason=reason)
     value = float(value_of(measure, sample)) if value is None else value
     if math.isnan(value):
         return Interval(reason=why_undefined(measure, sample, value))
-    found = _unclipped(measure, sample, settings, value)
+    if trainings:
+        found = mean_interval(measure, sample, settings, value, interval)
+    else:
+        found = _unclipped(measure, sample, settings, value)
     if found.reason:
         return found
     low, high = max(found.low, measure.metric.low), min(found.high, measure.metric.high)

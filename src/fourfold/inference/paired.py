@@ -14,6 +14,7 @@ from fourfold.inference.intervals import ASTRAY, holds
 from fourfold.inference.resampling import Resamples, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Paired, Settings
 from fourfold.inference.shares import FN, TP, as_share, class_members, hit_shares
+from fourfold.inference.trainings import mean_difference
 from fourfold.measures.estimators import Estimator, Mean, NoInterval, OfTable, PairShare, RowShare, Share
 from fourfold.measures.names import Measure
 from fourfold.measures.registry import Metric
@@ -37,6 +38,9 @@ def difference(measure: Measure, first: Sample, second: Sample, settings: Settin
     values = [float(value_of(measure, sample)) for sample in (first, second)]
     if reason := _why_untested(measure, first, second, values):
         return Paired(values[1] - values[0], reason=reason)
+    if first.mass.trainings:
+        found = mean_difference(measure, first, second, settings, values[1] - values[0])
+        return found if found.reason else _finished(measure.metric, found, settings)
     test, method = _test(*estimator_of(measure, first), first, second, settings, values)
     low, high, p = (float(np.ravel(part)[0]) for part in test)
     return _finished(measure.metric, Paired(values[1] - values[0], low, high, p, method), settings)
@@ -46,6 +50,8 @@ def class_differences(metric: Metric, first: Sample, second: Sample, settings: S
     """The difference in a metric of the counts, for every class."""
     old, new = first.decisions, second.decisions
     assert old is not None and new is not None
+    if first.mass.trainings:
+        return [difference(Measure(metric, label=k), first, second, settings) for k in range(len(old.chosen))]
     before, after = (metric.compute(model.table.counts.as_floats()) for model in (old, new))
     with np.errstate(invalid="ignore"):
         changes = after - before
@@ -77,12 +83,11 @@ def _is_of_positives_found(kind: Share) -> bool:
 def _why_untested(measure: Measure, first: Sample, second: Sample, values: list[float]) -> str | None:
     if isinstance(kind := estimator_of(measure, first)[1], NoInterval):
         return kind.reason
-    return (
-        why_undefined(measure, first, values[0])
-        or why_undefined(measure, second, values[1])
-        or first.mass.why_unsound
-        or why_few_in_pair(*estimator_of(measure, first), first, second)
-    )
+    if reason := why_undefined(measure, first, values[0]) or why_undefined(measure, second, values[1]):
+        return reason
+    # A run has every row once, and so shows whether the rows allow a test.
+    one, other = (each.by_run[0] if each.mass.trainings else each for each in (first, second))
+    return one.mass.why_unsound or why_few_in_pair(*estimator_of(measure, one), one, other)
 
 
 def _finished(metric: Metric, found: Paired, settings: Settings) -> Paired:

@@ -11,7 +11,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.spelling import are_codes, find_label, in_order, loosely
 from fourfold.base.text import quote, quotes
 
-Task = Literal["binary", "multiclass", "multilabel", "spans"]
+Task = Literal["binary", "multiclass", "multilabel", "spans", "flags"]
 INVALID = "(invalid)"
 MISSING = "(missing)"
 NO_ENTITY = "(none)"

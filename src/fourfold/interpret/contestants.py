@@ -27,7 +27,10 @@ def _entries(given: Any) -> list[tuple[str | None, Any]]:
 
 def contestants(data: Any, options: Options) -> tuple[list[Any], list[Output]]:
     """The table, or one for each model, and each model's output."""
-    labels, scores = _entries(options.predicted), _entries(options.score)
+    if options.model is not None:
+        return [data], [Output(options.predicted, options.score)]
+    answers = Options.predicted if options.correct is None else Options.correct
+    labels, scores = _entries(getattr(options, answers.name)), _entries(options.score)
     files = (
         list(data)
         if isinstance(data, list | tuple) and len(data) > 1 and is_paths(data) and not is_counted(data)
@@ -36,14 +39,14 @@ def contestants(data: Any, options: Options) -> tuple[list[Any], list[Output]]:
     size = len(files) or max(len(labels), len(scores))
     if size < 2 and not is_counted(data):
         raise InputError(
-            f"Comparing needs two models or more: give two files, or two entries for {Options.predicted} or"
-            f" {Options.score}."
+            f"Comparing needs two models or more: give two files, or two entries for {answers} or"
+            f" {Options.score}. In a long table, name the models' column with {Options.model}."
         )
     sides = []
     for entries in (labels, scores):
         if len(entries) not in (0, size) and not (files and len(entries) == 1):
             raise InputError(
-                f"There are {size} models, so give {size} entries for {Options.predicted} or"
+                f"There are {size} models, so give {size} entries for {answers} or"
                 f" {Options.score}, not {len(entries)}."
             )
         sides.append(entries if len(entries) == size else (entries or [(None, None)]) * size)

@@ -32,7 +32,7 @@ def count(data: Any = None, answers: Any = None, **given: Any) -> Tally:
         return Tally(content)
     truth = content.cells.keys[ACTUAL]
     may_be_spared = options.ignore or (isinstance(truth, Coded) and PADDING in truth.values)
-    if len(content.cells) and not may_be_spared:
+    if len(content.cells) and not may_be_spared and options.correct is None:
         # Plain nulls are refused now, while their row can still be named.
         keys = dict(content.cells.keys)
         if options.label_separator is None:

@@ -19,7 +19,7 @@ from fourfold.interpret.spans.sentences import SentenceError
 from fourfold.options import Options
 from fourfold.sources.saved import name_of
 from fourfold.tally.content import Content
-from fourfold.tally.layout import ACTUAL, Layout
+from fourfold.tally.layout import ACTUAL, MODEL, Layout
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +41,7 @@ class Dataset:
         kept = options.given(Stage.MEANING, Stage.FILES, Stage.RESULT, Stage.COMPARISON)
         options = Options(**{**content.options, **kept}, bins=options.bins)
         try:
-            models, notes, _, answers, unit = interpret(
+            models, notes, _, answers, unit, layout = interpret(
                 content.cells, content.layout, options, rows.locate if rows else lambda *_: None, regroup=True
             )
         except SentenceError as error:
@@ -50,7 +50,7 @@ class Dataset:
             raise placed(error, name) from None
         return cls(
             models,
-            content.layout,
+            layout or content.layout,
             options,
             (*content.notes, *notes),
             answers + content.dropped,
@@ -66,10 +66,16 @@ class Dataset:
             )
         return self.rows
 
-    def one_by_one(self) -> tuple[list[Predictions], Ints]:
-        """The models with a cell for each row that is used, and where each of those rows is in the source."""
-        cells, places = self.rows_needed("This").one_by_one()
-        models, _, kept, *_ = interpret(cells, self.layout, self.options, lambda *_: None)
+    def rows_read_of(self, model: Predictions) -> int:
+        """A long table holds the rows of other models too."""
+        return model.share.rows_read if model.share and MODEL in self.layout.columns else self.rows_read
+
+    def one_by_one(self, number: int = 0) -> tuple[list[Predictions], Ints]:
+        """The models with a cell for each row that is used, and where one model's rows are in the source."""
+        rows = self.rows_needed("This")
+        cells, places = rows.one_by_one()
+        models, _, kept, *_ = interpret(cells, rows.content.layout, self.options, lambda *_: None)
+        kept = share.cells if (share := models[number].share) else kept
         return models, places if kept is None else places[kept]
 
     def __getstate__(self) -> dict[str, Any]:
@@ -95,7 +101,10 @@ def open_dataset(tables: Sequence[Any], outputs: Sequence[Output], options: Opti
     content, rows = counted(tables, outputs, options)
     data = options.matrix or tables[0]
     name = rows.source.name if rows else name_of(data) if is_paths(data) and data != "-" else None
-    dataset = Dataset.of(content, rows, options, name)
+    return with_warnings(Dataset.of(content, rows, options, name))
+
+
+def with_warnings(dataset: Dataset) -> Dataset:
     for doubt in doubts_among(dataset.notes, dataset.options):
         warn_of(doubt)
     return dataset

@@ -14,7 +14,9 @@ from fourfold.interpret.bins import on_grid
 from fourfold.interpret.cleaning import Cleaner, cleaned_keys, labels_before_map, translated
 from fourfold.interpret.design import with_design
 from fourfold.interpret.elements import are_elements, elements_note
+from fourfold.interpret.flags import as_labels, of_flags
 from fourfold.interpret.ignoring import unignored
+from fourfold.interpret.long_tables import line_up
 from fourfold.interpret.missing import Locate, complete_cells
 from fourfold.interpret.multilabel import MultilabelReader
 from fourfold.interpret.predictions import Predictions
@@ -32,9 +34,11 @@ from fourfold.tally.counting import number_groups
 from fourfold.tally.elements import MASKS, rows_in, unpacked
 from fourfold.tally.layout import (
     ACTUAL,
+    ARE_FLAGS,
     CLUSTER,
     COSTS,
     LABEL_ROLES,
+    LONG_ROLES,
     PROXY,
     ROW,
     SQUARE,
@@ -55,6 +59,8 @@ class Meaning(NamedTuple):
     """How many there were, used or not."""
     unit: str
     """What an answer is: a row, an element of one, or a token."""
+    layout: Layout | None = None
+    """Where it is not the tally's own, since a long table was lined up."""
 
 
 def interpret(
@@ -66,6 +72,9 @@ def interpret(
             "There are no rows to evaluate. Give some, as in"
             f" {mention('evaluate(y_true, y_pred)', 'fourfold report FILE')}."
         )
+    spelt, are_flags = raw, layout.facts.get(ARE_FLAGS)
+    if are_flags:
+        raw = as_labels(raw, layout, options, locate)
     if are_tagged_sentences(raw, options):
         return _of_sentences(raw, layout, options, locate)
     origin, notes, cells = None, list[Note](), raw
@@ -95,7 +104,9 @@ def interpret(
     if kept is not None:
         raw, cells, origin = raw[kept], _only(cells, kept), kept if origin is None else origin[kept]
     cells, declared, cleaned = _cleaned(cells, layout, options, shape.multilabel)
-    kept, dropped = complete_cells(raw, cells.keys, layout, options.missing, locate, unit)
+    kept, dropped = complete_cells(
+        spelt if are_flags else raw, cells.keys, layout, options.missing, locate, unit
+    )
     if kept is not None:
         if not len(kept):
             raise InputError(
@@ -107,6 +118,8 @@ def interpret(
         # Resampling draws cell by cell, so an interval would otherwise depend on the spellings.
         cells = group(cells.keys, cells.n, cells.sums)
     _check_same_truth(cells, layout)
+    if lined := line_up(cells, layout, options, unit) if layout.is_long else None:
+        cells, layout, notes = lined.cells, lined.layout, notes + lined.notes
     notes += [] if shape.multilabel else doubt_if_flat(cells.keys[ACTUAL], options)
     mass = _mass(cells, layout, options)
     if options.map:
@@ -126,15 +139,20 @@ def interpret(
     if layout.grid:
         models = [on_grid(model, cells, layout.grid) for model in models]
     models, kept, of_design = with_design(models, cells, layout, options)
-    if kept is not None:
+    models = list(map(of_flags, models)) if are_flags else models
+    if lined:
+        models = lined.only(kept).finished(models, origin, spelt)
+    elif kept is not None:
         origin = kept if origin is None else origin[kept]
     notes = [*notes, *shape.notes, *ignored, *dropped, *cleaned, *reader.notes, *of_design]
-    return Meaning(models, list(dict.fromkeys(notes)), origin, answers, unit)
+    return Meaning(models, list(dict.fromkeys(notes)), origin, answers, unit, lined and layout)
 
 
 def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) -> Meaning:
     check_one_label_a_row(layout, options)
     _check_same_truth(raw, layout)
+    if layout.is_long:
+        raise InputError("Tagged sentences are compared side by side, without runs or folds.")
     others = {name: key for name, key in raw.keys.items() if role_of(name) not in LABEL_ROLES}
     sentences = _cleaned(replace(raw, keys=others), layout, options, multilabel=False)[0]
     kept, dropped = complete_cells(raw, sentences.keys, layout, options.missing, locate, "sentence")
@@ -174,7 +192,7 @@ def _cleaned(
         role = role_of(name)
         if not isinstance(key, Coded):
             continue
-        if role in ("by", STRATA, CLUSTER):
+        if role in ("by", STRATA, CLUSTER, *LONG_ROLES):
             keys[name] = cleaned_keys(key)
         elif role == "ranking":
             rankings[name.replace("ranking", "place")] = translated(key, options.map_predicted)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -15,11 +16,13 @@ from fourfold.interpret.arguments import as_scores
 from fourfold.interpret.axes import as_elements
 from fourfold.interpret.bins import rebinned
 from fourfold.interpret.counted_pairs import counts_column, weights_as_rows
+from fourfold.interpret.flags import flag_outputs
 from fourfold.interpret.made_counts import content_of_counts
 from fourfold.interpret.missing import under_na
+from fourfold.interpret.model_files import stacked
 from fourfold.interpret.picking import Picker, is_names
 from fourfold.interpret.pipelines import unwrap_answers
-from fourfold.interpret.planning import Output, Pick, plan_of, roles_given
+from fourfold.interpret.planning import Output, Pick, counts_ids, plan_of, roles_given
 from fourfold.interpret.rows import Rows
 from fourfold.interpret.usual_columns import USUAL, Scope
 from fourfold.options import TABLE, Options
@@ -48,6 +51,7 @@ def counted(tables: Sequence[Any], outputs: Sequence[Output], options: Options) 
 
     `tables` is one table that holds every model's output, or one table of files for each model.
     """
+    outputs = outputs if options.correct is None else flag_outputs(outputs, options)
     data, roles = tables[0], roles_given(outputs, options)
     if options.counts is not None or options.matrix is not None:
         if data is not None or roles or options.truth or (options.counts is not None and options.matrix):
@@ -66,15 +70,25 @@ def counted(tables: Sequence[Any], outputs: Sequence[Output], options: Options) 
         raise InputError(
             f"{TABLE[next(iter(misplaced))]} applies to files only, and the data is not a path. Leave it out."
         )
+    if options.id is not None and not counts_ids(options):
+        raise _idle_id()
     is_engine = data is not None and is_engine_frame(data)
     return (_of_engine if is_engine else _of_memory)(data, roles, outputs, options)
+
+
+def _idle_id() -> InputError:
+    return InputError(
+        f"{Options.id} joins files, or matches the rows of models or runs, but there is only one table. Name"
+        f" another file with {Options.truth}, or a column with {Options.model} or {Options.run}. For rows"
+        f" that are not independent, give {Options.cluster}."
+    )
 
 
 def _counted(
     source: Source, picker: Picker, outputs: Sequence[Output], options: Options, shown: Mapping[str, str]
 ) -> ContentAndRows:
     """The tally of a table whose columns have been picked."""
-    is_one_table = all(scope is picker.truth for scope in picker.models)
+    is_one_table = all(scope is picker.truth for scope in picker.models) and not counts_ids(options)
     counts, notes = counts_column(picker.picks, picker.truth, options) if is_one_table else (None, [])
     picks = picker.picks | ({WEIGHT: [Pick(counts, counts)]} if counts else {})
     rows = _rows(source, plan_of(picks, outputs, options, shown, picker.facts), options, picker.scopes, notes)
@@ -84,7 +98,11 @@ def _counted(
 def _rows(
     source: Source, plan: Plan, options: Options, scopes: Sequence[Scope] = (), notes: Sequence[Note] = ()
 ) -> Rows:
-    if isinstance(source, Memory) and (found := as_elements(source, plan, options)):
+    if (
+        isinstance(source, Memory)
+        and options.correct is None
+        and (found := as_elements(source, plan, options))
+    ):
         source, plan, doubts = found
         notes = [*notes, *doubts]
     return Rows(source, plan, options, scopes, notes)
@@ -120,9 +138,10 @@ def open_table(paths: Any, named: Sequence[str], options: Options) -> "FileTable
 def _of_files(
     tables: Sequence[Any], roles: Mapping[str, Any], outputs: Sequence[Output], options: Options
 ) -> ContentAndRows:
-    from fourfold.sources.files.counting import Files
-    from fourfold.sources.files.joining import join
+    from fourfold.sources.files.joining import RepeatedIds
 
+    if options.id is not None and not is_names(options.id):
+        raise InputError(f"With files, {Options.id} takes column names, not values. Name its column.")
     given = [names for role, names in roles.items() if role_of(role) in (ACTUAL, "predicted", "score")]
     named = [name for names in (*given, options.id) if is_names(names) for name in as_list(names)]
     truth = [] if options.truth is None else [options.truth]
@@ -132,17 +151,33 @@ def _of_files(
             f" themselves as {Options.actual}."
         )
     opened = [open_table(paths, named, options) for paths in (*tables, *truth)]
-    if len(opened) == 1 and options.id is not None:
-        raise InputError(
-            f"{Options.id} joins files, but there is only one. Name the other with {Options.truth}."
-        )
-    joined, scopes = opened[0], []
-    for number, table in enumerate(opened):
+    if len(opened) == 1 and options.id is not None and not counts_ids(options):
+        raise _idle_id()
+    files, truths = opened[: len(tables)], opened[len(tables) :]
+    if len(files) == 1 or options.id is None or options.run is None:
+        # Flags of several attempts at a question cannot be joined, and neither can runs.
+        with suppress(*[RepeatedIds] * (options.correct is not None)):
+            return _of_joined(files, truths, outputs, options)
+    contents = [_of_joined([f], truths, [out], options)[0] for f, out in zip(files, outputs, strict=True)]
+    return stacked(contents, [str(output.name) for output in outputs]), None
+
+
+def _of_joined(
+    tables: Sequence["FileTable"], truth: Sequence["FileTable"], outputs: Sequence[Output], options: Options
+) -> ContentAndRows:
+    from fourfold.sources.files.counting import Files
+    from fourfold.sources.files.joining import join
+
+    joined, scopes, roles = tables[0], [], roles_given(outputs, options)
+    is_long = len(tables) == 1 and counts_ids(options)
+    for number, table in enumerate((*tables, *truth)):
         prefix = "" if not number else "truth." if number == len(tables) else f"model{number + 1}."
         scopes.append(Scope(table.name, table.columns, Files(table).sample, prefix))
         if number:
             drop = options.missing == "drop"
-            joined = join(joined, table, options.id, prefixes=("", prefix), drop_unmatched=drop)
+            joined = join(
+                joined, table, options.id, prefixes=("", prefix), drop_unmatched=drop, is_long=is_long
+            )
     models = scopes[: len(tables)] if len(tables) > 1 else scopes[:1] * len(outputs)
     picker = Picker(scopes[-1] if truth else scopes[0], models, options)
     return _counted(Files(joined), picker.pick(roles), outputs, options, {})
@@ -175,7 +210,8 @@ def _of_memory(
 
 def plan_of_values(outputs: Sequence[Output], options: Options) -> tuple[Memory, Plan]:
     """The source and the plan of a call that gives values, and no table."""
-    if options.actual is None or any(o.predicted is None and o.score is None for o in outputs):
+    lacks_truth = options.actual is None and options.correct is None
+    if lacks_truth or any(o.predicted is None and o.score is None for o in outputs):
         raise InputError(
             f"Give {Options.actual} together with {Options.predicted} or {Options.score}, or give data that"
             " holds such columns."

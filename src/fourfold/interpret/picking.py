@@ -14,7 +14,7 @@ from fourfold.interpret.usual_columns import CONFIDENCE, SCORE, Scope, usual_out
 from fourfold.options import TABLE, Options
 from fourfold.sources.keys import PERIODS
 from fourfold.sources.names import find_column, matching
-from fourfold.tally.layout import ACTUAL, STRATA, WEIGHT, numbered, role_of
+from fourfold.tally.layout import ACTUAL, FOLD, RUN, STRATA, WEIGHT, numbered, role_of
 
 SAMPLE_COLUMNS = {STRATA: SAMPLE_STRATUM, WEIGHT: SAMPLE_WEIGHT}
 
@@ -58,6 +58,9 @@ class Picker:
                 self.picks[role] = [self._named(role, name) for name in as_list(names)]
                 self.facts.pop(f"{role} is confidence", None)
         self._pick_stated_design()
+        self._pick_other_splits(named)
+        if self.options.correct is not None:
+            return self
         if ACTUAL not in self.picks:
             self._use(ACTUAL, self.truth, self._usual_truth())
         for number, scope in enumerate(self.models):
@@ -124,7 +127,8 @@ class Picker:
     def _taken(self, scope: Scope) -> list[str]:
         """The scope's columns that already have a role. Slicing by a column leaves it free."""
         used = {pick.column for role, picks in self.picks.items() if role != "by" for pick in picks}
-        ids = matching(self.options.id, scope.columns) if self.options.id else []
+        names = as_list(self.options.id) if is_names(self.options.id) else []
+        ids = [column for name in names for column in matching(name, scope.columns)]
         return [column for column in scope.columns if scope.prefix + column in used or column in ids]
 
     def _usual_truth(self) -> list[str]:
@@ -146,6 +150,13 @@ class Picker:
         is_among_models = self.truth is self.models[0] and scope is not self.truth
         if is_among_models and not more and matching(actual.name, scope.columns):
             self.picks[numbered("check", number)] = [_pick(actual.name, scope)]
+
+    def _pick_other_splits(self, named: Mapping[str, Any]) -> None:
+        """Where compared files each name their folds, those are counted too, to check that they agree."""
+        for role in {RUN, FOLD} & named.keys():
+            for number, scope in enumerate(self.models):
+                if scope is not self.models[0] and matching(name := self.picks[role][0].name, scope.columns):
+                    self.picks[numbered(role, number)] = [_pick(name, scope)]
 
     def _pick_usual_outputs(self, number: int, scope: Scope) -> None:
         truth, alone = [pick.name for pick in self.picks[ACTUAL]], scope is not self.truth

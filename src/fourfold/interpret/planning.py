@@ -8,7 +8,21 @@ from fourfold.base.text import quotes
 from fourfold.interpret.bins import with_grid
 from fourfold.options import TABLE, Options
 from fourfold.sources.source import Plan
-from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, PROXY, STRATA, WEIGHT, Layout, numbered
+from fourfold.tally.layout import (
+    ACTUAL,
+    ARE_FLAGS,
+    CLUSTER,
+    COSTS,
+    FOLD,
+    ID,
+    MODEL,
+    PROXY,
+    RUN,
+    STRATA,
+    WEIGHT,
+    Layout,
+    numbered,
+)
 
 
 class Output(NamedTuple):
@@ -35,7 +49,14 @@ def roles_given(outputs: Sequence[Output], options: Options) -> dict[str, Any]:
     for number, output in enumerate(outputs):
         roles |= {numbered("predicted", number): output.predicted, numbered("score", number): output.score}
     roles |= {role: getattr(options, role) for role in (WEIGHT, CLUSTER, STRATA, PROXY, *COSTS, "by")}
+    roles |= {role: getattr(options, role) for role in (MODEL, RUN, FOLD)}
+    roles[ID] = options.id if counts_ids(options) else None
     return {role: given for role, given in roles.items() if given is not None}
+
+
+def counts_ids(options: Options) -> bool:
+    """Whether ids line up the rows of one table. Otherwise they only join files."""
+    return any(map(options.states, (Options.correct, Options.model, Options.run, Options.fold)))
 
 
 def plan_of(
@@ -47,10 +68,13 @@ def plan_of(
 ) -> Plan:
     """`shown` renames columns for reports, and gives an empty name to plain arrays, which have none."""
     keys: dict[str, Sequence[Pick]] = {}
+    if options.correct is not None:
+        # Every tally has a truth. What stands in for it here is never read.
+        picks, facts = {ACTUAL: picks[numbered("predicted", 0)], **picks}, {**facts, ARE_FLAGS: True}
     for role in sorted(picks, key=lambda role: (role != ACTUAL, not role.startswith(("predicted", "score")))):
-        if role in ("by", STRATA, CLUSTER):
+        if role in ("by", STRATA, CLUSTER, ID):
             keys |= {numbered(role, number): [pick] for number, pick in enumerate(picks[role])}
-        elif role in (WEIGHT, PROXY, *COSTS) and len(picks[role]) > 1:
+        elif role in (WEIGHT, PROXY, *COSTS, MODEL, RUN, FOLD) and len(picks[role]) > 1:
             names = quotes(pick.name for pick in picks[role])
             raise InputError(f"{TABLE[role]} takes one column, not {names}. Make one of them first.")
         elif picks[role]:

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 
@@ -60,6 +60,14 @@ class Spans:
         return Spans(self.outcome[index], self.start[index], self.end[index])
 
 
+class TableShare(NamedTuple):
+    """One model's part of a long table."""
+
+    cells: Ints
+    """The cell of the tally that each of its answers came from."""
+    rows_read: int
+
+
 @dataclass(frozen=True, eq=False)
 class Predictions:
     number: int
@@ -85,6 +93,7 @@ class Predictions:
     are_masks: bool = False
     population: Population | None = None
     """Where these cells are the labelled ones among more."""
+    share: TableShare | None = field(default=None, kw_only=True)
 
     def __getitem__(self, index: Ints) -> "Predictions":
         """Some of the cells, with the classes, the threshold and all else as decided on the whole."""
@@ -234,6 +243,7 @@ class Predictions:
             self.class_scores,
             self._confidence(decisions),
             None if self.places is None else Places(self.places, self.mass),
+            are_flags=self.classes.task == "flags",
         )
 
     def _decisions(self) -> SingleLabels | LabelSets | None:

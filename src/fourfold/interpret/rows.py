@@ -16,6 +16,7 @@ from fourfold.base.text import plural, quote
 from fourfold.interpret.doubts import is_settled
 from fourfold.interpret.missing import missing_error
 from fourfold.interpret.picking import pick_anywhere
+from fourfold.interpret.repeats import model_order, repeat_notes
 from fourfold.interpret.usual_columns import Scope
 from fourfold.options import TABLE, Options
 from fourfold.sources.memory import Memory
@@ -41,12 +42,13 @@ class Rows:
         self.source, self.plan, self._options, self._scopes = source, plan, options, scopes
         # A file has one connection, which serves one query at a time.
         self._turn = threading.RLock()
-        facts = _label_facts(source, plan) | dict(plan.layout.facts)
+        facts = _label_facts(source, plan) | model_order(source, plan) | dict(plan.layout.facts)
         fetched = source.count(plan)
         notes = (
             *notes,
             *source.notes(fetched.cells.rows + fetched.dropped),
             *map(self._note_on, fetched.faults),
+            *(repeat_notes(source, plan, scopes[0]) if scopes else ()),
         )
         # A tally does not remember these options, and so must not carry the doubts that they settled.
         notes = tuple(note for note in notes if not is_settled(note, options))

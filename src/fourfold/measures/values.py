@@ -21,6 +21,10 @@ from fourfold.tally.scores import ClassScores, Places, Scores
 def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
     """Why this kind of input cannot give the measure at all; None where it can."""
     metric, decisions = measure.metric, sample.decisions
+    if sample.are_flags:
+        is_plain_share = isinstance(metric.estimator, RowShare) and not metric.estimator.of_each_label
+        applies = is_plain_share and not metric.needs_order and measure.label is None
+        return None if applies else "right-or-wrong flags have no classes or scores"
     if not metric.is_of_decisions:
         if scores_for(measure, sample) is not None:
             return None
@@ -74,8 +78,14 @@ def why_undefined(measure: Measure, sample: Sample, value: float) -> str | None:
     return (
         why_inapplicable(measure, sample)
         or why_not_probabilities(measure, sample)
-        or measure.metric.undefined
+        or measure.metric.undefined + _in_some_runs(measure, sample)
     )
+
+
+def _in_some_runs(measure: Measure, sample: Sample) -> str:
+    runs = sample.by_training.values() if sample.mass.trainings else ()
+    undefined = sum(math.isnan(value_of(measure, run)) for run in runs)
+    return f" in {undefined} of {len(runs)} runs" if undefined < len(runs) else ""
 
 
 def why_not_probabilities(measure: Measure, sample: Sample) -> str | None:
@@ -146,6 +156,14 @@ def value_of(measure: Measure, sample: Sample, weight: Array | None = None) -> F
     metric = measure.metric
     if why_inapplicable(measure, sample) or why_not_probabilities(measure, sample):
         return np.full(() if weight is None else weight.shape[:-1], np.nan)
+    if trainings := sample.mass.trainings:
+        values = [
+            value_of(measure, sample.by_training[name], None if weight is None else weight[..., cells])
+            for name, cells in trainings.cells.items()
+        ]
+        # A fold may lack a class by chance. Runs share their rows, so there a gap is the model's own fault.
+        counted = ~np.isnan(values) | (not trainings.are_folds)
+        return divide(np.where(counted, values, 0).sum(0), counted.sum(0))
     if metric.is_of_decisions:
         decisions = sample.decisions
         assert decisions is not None

@@ -12,11 +12,11 @@ from fourfold.base.spelling import as_label, is_collection, loosely
 from fourfold.base.text import quotes
 from fourfold.interpret.classes import pair_of
 from fourfold.models.margins import by_class
-from fourfold.options import MADE_COUNTS, Options
+from fourfold.options import LONG_TABLES, MADE_COUNTS, Options
 from fourfold.sources.containers import frame_columns, is_frame, plain
 
 # The model and `y` stand in for these.
-OF_ROWS = (Options.actual, Options.predicted, Options.score, *MADE_COUNTS, Options.compare)
+OF_ROWS = (Options.actual, Options.predicted, Options.score, *MADE_COUNTS, *LONG_TABLES, Options.compare)
 
 
 @dataclass(frozen=True, eq=False)

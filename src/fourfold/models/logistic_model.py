@@ -15,12 +15,12 @@ from fourfold.base.logistic import softmax
 LARGEST_COEFFICIENT = 30.0
 
 
-def check_scikit_learn() -> None:
+def check_scikit_learn(purpose: str = "fit") -> None:
     try:
         import sklearn  # noqa: F401
     except ImportError:
         raise InputError(
-            "fit needs scikit-learn. Install fourfold with its fit extra: pip install '.[fit]'"
+            f"{purpose} needs scikit-learn. Install fourfold with its fit extra: pip install '.[fit]'"
         ) from None
 
 

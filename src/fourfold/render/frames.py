@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 Document: TypeAlias = dict[str, Any]
 
 NUMBERS = ("value", "low", "high", "p")
-NESTED = ("by", "counts", "entities", "metrics")
+NESTED = ("by", "counts", "entities", "metrics", "values")
 
 
 def typed_frame(records: Sequence[Document], types: Mapping[str, type]) -> "pl.DataFrame":
@@ -38,7 +38,7 @@ def wide_frame(documents: Sequence[Document]) -> "pl.DataFrame":
 
     def flat(document: Document) -> dict[str, Any]:
         row = {name: value for name, value in document.items() if name not in NESTED}
-        row |= counts_in(document)
+        row |= counts_in(document) | document.get("values", {})
         for name, estimate in document.get("metrics", {}).items():
             row |= {name: estimate["value"], f"{name}_low": estimate["low"], f"{name}_high": estimate["high"]}
         return {

@@ -59,6 +59,15 @@ class Estimates:
             )
         return self.sample.decisions
 
+    @property
+    def by_classes(self) -> SingleLabels | LabelSets:
+        """The same, for all that shows the classes, which flags do not have."""
+        if self.sample.are_flags:
+            raise InputError(
+                f"Right-or-wrong flags have no classes. Give {Options.actual} and {Options.predicted}."
+            )
+        return self.decisions
+
     @cached_property
     def of_valid_answers(self) -> "Estimates | None":
         """Without the answers that were neither of two classes, where there are such and others."""
@@ -150,7 +159,7 @@ class Estimates:
     def by_class(self, name: str) -> list[Estimate]:
         """A metric for every class. Proportions and F1 are done for all of them at once."""
         measure, size = parse_measure(name), len(self.predictions.classes.names)
-        if measure.metric.basis is not Basis.COUNTS or self.sample.mass.gap:
+        if measure.metric.basis is not Basis.COUNTS or self.sample.mass.gap or self.sample.mass.trainings:
             return [self.estimate(replace(measure, label=label)) for label in range(size)]
         values = measure.metric.compute(self.decisions.table.counts.as_floats())[:size]
         return estimated_together(

@@ -14,7 +14,7 @@ from fourfold.sources.label_columns import indicator_matrix, label_key
 from fourfold.sources.number_columns import numbers
 from fourfold.sources.source import Plan, holds_numbers
 from fourfold.tally.cells import Coded, Key, as_coded
-from fourfold.tally.layout import CLUSTER, PROXY, STRATA, role_of
+from fourfold.tally.layout import CLUSTER, LONG_ROLES, PROXY, STRATA, role_of
 
 PERIODS: dict[str, Callable[[date], str]] = {
     "day": lambda day: day.isoformat(),
@@ -43,7 +43,11 @@ def _build_key(plan: Plan, key: str, columns: list[tuple[str, Any]], na: Sequenc
     if key in plan.periods:
         return _periods(as_coded(label_key(_as_days(values), name)), plan.periods[key], name, na)
     found = label_key(values, name, na)
-    if isinstance(found, Coded) or found.ndim == 1 or role_of(key) not in ("by", STRATA, PROXY, CLUSTER):
+    if (
+        isinstance(found, Coded)
+        or found.ndim == 1
+        or role_of(key) not in ("by", STRATA, PROXY, CLUSTER, *LONG_ROLES)
+    ):
         return found
     if getattr(values, "ndim", 1) > 1:
         raise InputError(

@@ -14,6 +14,10 @@ CLUSTER = "cluster"
 ROW = "row"
 STRATA = "strata"
 PROXY = "proxy"
+ID, MODEL, RUN, FOLD = "id", "model", "run", "fold"
+# The keys of a long table, which say whose answer to which row a cell holds.
+LONG_ROLES = (ID, MODEL, RUN, FOLD)
+ARE_FLAGS, MODEL_ORDER, TEST_TO_TRAIN = "flags", "model order", "test to train"
 WEIGHT = "weight"
 SQUARE = "square"
 COSTS = ("cost_fp", "cost_fn")
@@ -22,7 +26,7 @@ LABEL_ROLES = (ACTUAL, "predicted", "check")
 
 
 def numbered(role: str, number: int) -> str:
-    """The name of a key that there may be several of: `predicted`, `score`, `by` or `cluster`."""
+    """The name of a key that there may be several of: `predicted`, `score`, `by`, `id` or `cluster`."""
     # Saved tallies have the first cluster under the plain name.
     return role if (role, number) == (CLUSTER, 0) else f"{role}.{number}"
 
@@ -51,6 +55,10 @@ class Layout:
         amounts = [role for role in (WEIGHT, *COSTS) if role in self.columns]
         return [*amounts, *([SQUARE] if WEIGHT in amounts else []), *(LOSS_SUMS if self.grid else ())]
 
+    @property
+    def is_long(self) -> bool:
+        return any(role_of(key) in LONG_ROLES for key in self.columns)
+
     def keys_of(self, role: str) -> list[str]:
         return [key for key in self.columns if role_of(key) == role]
 
@@ -63,7 +71,10 @@ class Layout:
         own = {role: list(self.columns.get(numbered(role, number), ())) for role in ("predicted", "score")}
         own["score"] += self.columns.get(numbered("best", number), ())
         design = (WEIGHT, CLUSTER, *filter(self.keys_of, (STRATA, PROXY)))
-        return {ACTUAL: self.names_of(ACTUAL), **own} | {role: self.names_of(role) for role in design}
+        labels = {ACTUAL: self.names_of(ACTUAL), **own}
+        if self.facts.get(ARE_FLAGS):
+            labels = {"correct": own["predicted"], **{role: [] for role in labels}}
+        return labels | {role: self.names_of(role) for role in design}
 
     def name_of(self, key: str) -> str:
         """What to call a key in a message."""
@@ -79,6 +90,8 @@ class Layout:
         """The layout of two tallies merged, or the reason why they cannot be."""
         if set(self.columns) != set(other.columns):
             raise misfit(f"one counts {self._described()}, the other {other._described()}")
+        if self.facts.get(ARE_FLAGS) != other.facts.get(ARE_FLAGS):
+            raise misfit("one counts right-or-wrong flags, the other labels")
         if self.grid != other.grid:
             raise misfit(f"one has {_binning(self.grid)}, the other {_binning(other.grid)}")
         if len(self.models) > 1 and self.models != other.models:
@@ -92,6 +105,9 @@ class Layout:
         agreed = {
             name: fact if other.facts.get(name, fact) == fact else None for name, fact in self.facts.items()
         }
+        if MODEL_ORDER in agreed:
+            orders = (each.facts.get(MODEL_ORDER) or () for each in (self, other))
+            agreed[MODEL_ORDER] = list(dict.fromkeys(name for order in orders for name in order))
         columns = {key: names or other.columns[key] for key, names in self.columns.items()}
         return replace(self, columns=columns, facts={**other.facts, **agreed})
 

@@ -1,6 +1,6 @@
 """The sampling design: how much each cell of a cleaned tally holds, and which rows are independent."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import inf
 from typing import Literal, NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide, is_ones, ones, sum_by
 from fourfold.tally.counting import count_codes, number_groups
+from fourfold.tally.trainings import SEVERAL_TRAININGS, Trainings
 
 FEWEST_CLUSTERS = 5
 TOO_FEW_CLUSTERS = f"too few clusters: it takes {FEWEST_CLUSTERS}"
@@ -44,6 +45,8 @@ class Mass:
     """What decides a row's weight, and so how heavy a row of a kind that was not drawn may be."""
     gap: str | None = None
     """Why the rows do not stand for the whole population, if they do not."""
+    trainings: Trainings | None = field(default=None, kw_only=True)
+    """Which run or fold each cell's answer came from. Values are then means over those."""
 
     def __getitem__(self, index: Ints) -> "Mass":
         n = ones(len(index)) if is_ones(self.n) else self.n[index]
@@ -55,6 +58,7 @@ class Mass:
             self.strata and self.strata._replace(of_cell=self.strata.of_cell[index]),
             self.follows,
             self.gap,
+            trainings=self.trainings and self.trainings[index],
         )
 
     def merged(self, keys: list[Ints]) -> tuple[list[Array], "Mass"]:
@@ -80,6 +84,11 @@ class Mass:
     def scaled(self, factor: float) -> "Mass":
         """The same rows, each standing for `factor` times as many. They tell no more than before."""
         return replace(self, weight=self.weight * factor, square=self.squares * factor**2)
+
+    @property
+    def has_runs(self) -> bool:
+        """Whether the cells are those of runs, which do not pair with another model's as folds do."""
+        return self.trainings is not None and not self.trainings.are_folds
 
     @property
     def is_plain(self) -> bool:
@@ -153,6 +162,8 @@ class Mass:
         """Why these rows allow no interval and no test."""
         if not self.weight.any():
             return "no rows"
+        if self.trainings:
+            return SEVERAL_TRAININGS
         if self.cluster is not None and np.count_nonzero(self.clusters[1]) < FEWEST_CLUSTERS:
             return TOO_FEW_CLUSTERS
         return self.gap

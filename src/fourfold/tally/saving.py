@@ -26,6 +26,8 @@ from fourfold.tally.layout import (
     COSTS,
     FIRST_SCORE,
     LABEL_ROLES,
+    LONG_ROLES,
+    MODEL_ORDER,
     PROXY,
     ROW,
     STRATA,
@@ -223,10 +225,8 @@ def _check(content: Content) -> None:
     )
     for name, key in cells.keys.items():
         if isinstance(key, Coded):
-            _require(
-                role_of(name) in (*LABEL_ROLES, "by", "best", CLUSTER, STRATA, PROXY, ROW)
-                and key.codes.ndim == 1
-            )
+            roles = (*LABEL_ROLES, *LONG_ROLES, "by", "best", CLUSTER, STRATA, PROXY, ROW)
+            _require(role_of(name) in roles and key.codes.ndim == 1)
             _require(((key.codes >= 0) & (key.codes < len(key.values))).all())
         elif key.dtype.kind == "f":
             _require(role_of(name) == "score" and (key.size or not len(key)))
@@ -237,6 +237,7 @@ def _check(content: Content) -> None:
         width, best = _whole(layout.facts[width_fact(name)]), as_coded(cells.keys[name])
         _require(width <= MOST_CLASS_SCORES and all(0 <= int(str(x)) < width for x in best.values if x))
     _texts(layout.facts.get("order") or [])
+    _texts(layout.facts.get(MODEL_ORDER) or [])
     _require((cells.n > 0).all() and cells.n.sum(dtype=np.float64) < 2**62)
     if grid := layout.grid:
         _require(_whole(grid.steps).bit_count() == 1 and grid.steps <= MOST_STEPS and grid.sign in (1, -1))

@@ -39,8 +39,10 @@ from fourfold.results.evaluation.evaluation import Evaluation
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import mistakes
 from fourfold.results.evaluation.slices import slice_title
+from fourfold.results.evaluation.trainings import training_documents
 from fourfold.results.result import JSON_FORMAT, Result, note_sections
 from fourfold.results.rules import Requirement
+from fourfold.tally.layout import MODEL
 
 if TYPE_CHECKING:
     import polars as pl
@@ -136,6 +138,22 @@ class Comparison(Result):
     def classes(self) -> "pl.DataFrame":
         """Each class's change, worst first, flagged under false-discovery control."""
         return wide_frame(class_change_documents(self._differences, self._challenger))
+
+    @property
+    def runs(self) -> "pl.DataFrame":
+        """Each model's metrics in each `run`."""
+        return self._trainings("run")
+
+    @property
+    def folds(self) -> "pl.DataFrame":
+        """Each model's metrics in each `fold`."""
+        return self._trainings("fold")
+
+    def _trainings(self, kind: str) -> "pl.DataFrame":
+        models = zip(self.models, self._differences.models, strict=True)
+        return wide_frame(
+            [{"model": n, **each} for n, model in models for each in training_documents(model, kind)]
+        )
 
     @property
     def ranking(self) -> "pl.DataFrame":
@@ -244,12 +262,22 @@ def compare(data: Any = None, **given: Any) -> Comparison:
 
     `predicted` or `score` holds an entry for each model, in a list or a dict by name: a column's name or the
     values themselves. Or `data` is a list of files, one for each model, joined by `id` or else by row.
+    Or `model` names the column of a long table, whose rows are matched by `id`. With `run` or `fold`, the
+    tests also count the noise of training.
     The verdict rests on the first `metric`. `fail_on_regression`, `guard` and `margin` make it a gate, which
     `passed` reads. The other options are those of `evaluate`.
     """
     options = Options(**given)
     check_names(options)
-    dataset = open_dataset(*contestants(data, options), options)
+    return comparison_of(open_dataset(*contestants(data, options), options))
+
+
+def comparison_of(dataset: Dataset) -> Comparison:
+    if len(dataset.models) < 2 and MODEL in dataset.layout.columns:
+        raise InputError(
+            f"Column {quote(dataset.layout.name_of(MODEL))} names only {quotes(dataset.layout.models)}."
+            " Comparing needs two models or more."
+        )
     if len(dataset.models) < 2:
         raise InputError(
             "Comparing needs both models' answers for each row, and this tally holds one model. "

@@ -130,7 +130,7 @@ class Differences:
 
     def fixed_and_broken(self, challenger: int) -> tuple[int, int] | tuple[None, None]:
         before, after = (self.models[number].sample.decisions for number in (0, challenger))
-        if before is None or after is None:
+        if before is None or after is None or before.mass.has_runs:
             return None, None
         rows = before.mass.weight if self.models[0].options.weight_kind == "frequency" else before.mass.n
         rows = rows * ~before.of_tokens if isinstance(before, Entities) else rows
@@ -146,7 +146,7 @@ class Differences:
     def class_changes(self) -> dict[int, list[ClassChange]]:
         """For each challenger, worst first. False discoveries are controlled over all classes and models."""
         measure, (first, *others) = self.class_measure, self.models
-        if any(model.sample.decisions is None for model in self.models):
+        if any(model.sample.decisions is None or model.sample.are_flags for model in self.models):
             return {number: [] for number in self.challengers}
         values = [[each.value for each in model.by_class(measure.name)] for model in self.models]
         labels = [

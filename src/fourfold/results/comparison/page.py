@@ -14,8 +14,9 @@ from fourfold.results.comparison.sections import (
     pair_heading,
     row_change_sections,
 )
+from fourfold.results.comparison.trainings import spread_sections
 from fourfold.results.evaluation.charts.catalogue import Catalogue
-from fourfold.results.evaluation.methods import methods_by_metric
+from fourfold.results.evaluation.methods import OF_TRAININGS, methods_by_metric
 from fourfold.results.evaluation.page.panels import panel
 from fourfold.results.evaluation.page.parts import curve_group, line_charts, slice_group
 
@@ -30,6 +31,7 @@ TESTS = {
     "paired-score": "a paired t test",
     "paired-sandwich": "a paired t test with a sandwich estimate of the variance",
     "paired-delta": "a paired t test by the delta method",
+    **OF_TRAININGS,
 }
 
 
@@ -60,6 +62,7 @@ def comparison_parts(printout: Printout, catalogue: Catalogue) -> list[PagePart]
         *_leaderboard(printout, catalogue),
         Group("Gate", printout.of_the_gate(differences.challengers), "narrow"),
         Group("Differences", [Group("", [Group("", tables, "narrow"), *overview], "columns")]),
+        Group("Training", spread_sections(differences), "narrow"),
         Group("Each model", [Group("", panels, "columns")]),
         Group("Classes", classes),
         *curve_group(charts, len(models)),

@@ -22,6 +22,7 @@ from fourfold.results.comparison.sections import (
     row_change_sections,
     verdict_sentence,
 )
+from fourfold.results.comparison.trainings import spread_sections
 from fourfold.results.evaluation.sections import invalid_answer_sections
 from fourfold.results.evaluation.slice_sections import slice_sections
 from fourfold.results.result import failure_sections, note_sections, success_sections
@@ -91,6 +92,7 @@ class Printout:
             sections += self.lead()
         warnings = list(gate_notes(gate)) if gate else []
         sections += [*note_sections(warnings), *self.of_the_gate(self.in_detail)]
+        sections += spread_sections(differences)
         if self.is_crowded:
             others = mention("of(name) shows another, and to_frame()", "--format csv")
             sections += against_the_first(differences, self.ranking)

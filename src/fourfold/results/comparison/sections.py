@@ -9,6 +9,7 @@ from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.results.comparison.differences import Differences
 from fourfold.results.evaluation.charts.series import joined
 from fourfold.results.evaluation.sections import cut, introduction
+from fourfold.results.evaluation.trainings import extent
 from fourfold.results.finding import untested_among
 
 MOST_CLASS_CHANGES = 10
@@ -25,7 +26,7 @@ def verdict_sentence(differences: Differences, challenger: int) -> str:
     p = p_value(found.p)
     evidence = f"{first.name_of(main)} {values[0]} against {values[1]}, p{p if p[0] == '<' else '=' + p}"
     if verdict == "not distinguishable":
-        rows = plural(first.rows, "token" if first.predictions.spans else "row")
+        rows = extent(first, "token" if first.predictions.spans else "row")
         opening = f"{new} is not distinguishable from {old} on {rows}: {evidence}."
     else:
         opening = f"{new} is {verdict} than {old}: {evidence}."

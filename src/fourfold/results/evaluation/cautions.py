@@ -9,6 +9,8 @@ from fourfold.base.notes import Note
 from fourfold.base.text import plural, printable, quote, quotes
 from fourfold.options import Options
 from fourfold.results.estimates import Estimates
+from fourfold.results.evaluation import selection
+from fourfold.results.evaluation.trainings import values_of
 from fourfold.tally.decisions import ClassTable
 
 FEW_POSITIVES = 20
@@ -19,6 +21,9 @@ WELL_UNDER_HALF = 0.4
 
 def cautions(model: Estimates) -> Iterator[Note]:
     decisions = model.sample.decisions
+    yield from _of_folds(model)
+    if model.sample.are_flags:
+        return
     if decisions is None:
         yield Note(
             "no-threshold",
@@ -30,6 +35,18 @@ def cautions(model: Estimates) -> Iterator[Note]:
         yield from _of_classes(model, decisions.table)
     yield from _of_scores(model)
     yield from _of_sizes(model)
+
+
+def _of_folds(model: Estimates) -> Iterator[Note]:
+    mass = model.predictions.mass
+    for measure in selection.headline(model) if mass.trainings and not mass.has_runs else ():
+        undefined = np.isnan(list(values_of(model, measure).values()))
+        if undefined.any() and not undefined.all():
+            message = (
+                f"{model.title_of(measure)} is undefined in {undefined.sum():,} of {len(undefined):,} folds"
+                f" ({measure.metric.undefined}), and is the mean of the others."
+            )
+            yield Note("undefined-in-folds", message)
 
 
 def _value(model: Estimates, name: str) -> float:
@@ -121,6 +138,8 @@ def _of_scores(model: Estimates) -> Iterator[Note]:
 def _of_sizes(model: Estimates) -> Iterator[Note]:
     classes, mass = model.predictions.classes, model.predictions.mass
     rows = model.predictions.by_actual_class(mass.weight if mass.square is None else mass.n)
+    # More runs bring no more rows.
+    rows = rows / len(mass.trainings.cells_by_run) if mass.trainings else rows
     if classes.positive is not None:
         if (positives := int(rows[classes.positive])) < FEW_POSITIVES:
             effect = (

@@ -22,7 +22,7 @@ def confusion_document(model: Estimates) -> Document:
         model.predictions.classes.labels,
         model.options.normalize,
     )
-    if not isinstance(decisions, SingleLabels):
+    if not isinstance(decisions, SingleLabels) or model.sample.are_flags:
         return found
     if len(labels) > MOST_CLASSES_IN_A_MATRIX:
         cells = zip(*(column.tolist() for column in confused_pairs(decisions)), strict=True)
@@ -70,6 +70,8 @@ def valid_document(model: Estimates) -> Document | None:
 
 def class_documents(model: Estimates) -> list[Document]:
     decisions, classes = model.sample.decisions, model.predictions.classes
+    if model.sample.are_flags:
+        return []
     columns = {name: model.by_class(name) for name in selection.of_each_class(model)}
     entities = entities_of(model)
     support = model.predictions.by_actual_class(model.predictions.mass.weight).tolist()
@@ -142,6 +144,10 @@ def evaluation_records(report: Document) -> Iterator[Document]:
         where = {"slice": ", ".join(f"{name}={value}" for name, value in each["by"].items())}
         yield {"metric": "rows", **where, "value": each["rows"]}
         yield from figure_records(each, where)
+    for each in (*report["runs"], *report["folds"]):
+        where = {"slice": ", ".join(f"{key}={each[key]}" for key in ("run", "fold") if each.get(key))}
+        yield {"metric": "rows", **where, "value": each["rows"]}
+        yield from ({"metric": name, **where, "value": value} for name, value in each["values"].items())
     for name in ("confusion", "normalized"):
         for actual, row in zip(report["labels"], report[name] or [], strict=False):
             cells = zip(report["labels"], row, strict=True)

@@ -40,6 +40,7 @@ from fourfold.results.evaluation.sections import (
 )
 from fourfold.results.evaluation.slice_sections import slice_sections
 from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.trainings import training_documents, training_sections, trainings_document
 from fourfold.results.result import JSON_FORMAT, Result, failure_sections, note_sections, success_sections
 from fourfold.results.rules import Requirement, parse_rule
 from fourfold.sources.saved import is_counted
@@ -107,13 +108,13 @@ class Evaluation(Result):
 
     @property
     def task(self) -> str:
-        """`binary`, `multiclass`, `multilabel` or `spans`."""
+        """`binary`, `multiclass`, `multilabel`, `spans` or `flags`."""
         return self._model.predictions.classes.task
 
     @property
     def labels(self) -> list[Any]:
         """The classes, in the order of the confusion table."""
-        return native(self._model.predictions.classes.labels)
+        return [] if self._model.sample.are_flags else native(self._model.predictions.classes.labels)
 
     @property
     def positive(self) -> Any:
@@ -133,7 +134,7 @@ class Evaluation(Result):
 
     @cached_property
     def confusion(self) -> Confusion:
-        return Confusion(self._model.decisions, self._model.predictions.classes)
+        return Confusion(self._model.by_classes, self._model.predictions.classes)
 
     @property
     def notes(self) -> list[Note]:
@@ -158,6 +159,16 @@ class Evaluation(Result):
         """Each slice's rows, counts and metrics, worst first."""
         slices = slices_of(self._model)
         return wide_frame(document.slice_documents(slices) if slices else [])
+
+    @property
+    def runs(self) -> "pl.DataFrame":
+        """The metrics of each `run`."""
+        return wide_frame(training_documents(self._model, "run"))
+
+    @property
+    def folds(self) -> "pl.DataFrame":
+        """The metrics of each `fold`."""
+        return wide_frame(training_documents(self._model, "fold"))
 
     def explain(self, *metrics: str) -> str:
         """What these metrics, or the main ones, mean, with your own counts in their formulas."""
@@ -235,6 +246,11 @@ class Evaluation(Result):
         from fourfold.results.threshold.choice import ThresholdChoice
 
         self._model.predictions.cuttable_scores()
+        if self._model.predictions.mass.trainings:
+            raise InputError(
+                f"A threshold is chosen on one table of scores. Leave out {Options.fold} to pool the folds,"
+                " and of several runs give only the one that will be used."
+            )
         rules = [*self._model.options.require, *as_list(require)]
         asked = Options(
             maximize=maximize, minimize=minimize, confidence=confidence, cost_fp=cost_fp, cost_fn=cost_fn
@@ -249,13 +265,13 @@ class Evaluation(Result):
         return {
             "format": JSON_FORMAT,
             "task": classes.task,
-            "rows": {"read": dataset.rows_read, "used": model.rows},
+            "rows": {"read": dataset.rows_read_of(model.predictions), "used": model.rows},
             "columns": dataset.layout.of_model(model.predictions.number),
             "positive": None if classes.positive is None else classes.names[classes.positive],
             "threshold": finite(model.predictions.threshold),
             "level": model.options.level,
             "bins": bins_document(model),
-            "labels": list(classes.labels),
+            "labels": [] if model.sample.are_flags else list(classes.labels),
             **document.confusion_document(model),
             "counts": model.sample.decisions and document.counts_document(model),
             "entities": document.entities_of(model)[-1],
@@ -265,6 +281,7 @@ class Evaluation(Result):
             "classes": document.class_documents(model),
             "slices": document.slice_documents(slices) if slices else [],
             "gaps": document.gap_documents(slices) if slices else {},
+            **trainings_document(model),
             **self._verdicts_document(),
         }
 
@@ -310,6 +327,7 @@ class Evaluation(Result):
             metrics_beside_valid(model),
             *note_sections(self.notes),
             *proxy_sections(model),
+            *training_sections(model),
             *class_sections(model),
             *slice_sections(model),
             *success_sections(self.requirements),
@@ -337,6 +355,7 @@ class Evaluation(Result):
             ),
             model_group(self._catalogue()),
             Group("", proxy_sections(model), "narrow"),
+            Group("Training", training_sections(model), "narrow"),
             *slice_group({"": self._model}),
         ]
 
@@ -349,9 +368,13 @@ class Evaluation(Result):
 
 def evaluation_of(data: Any, options: Options) -> Evaluation:
     check_names(options)
-    dataset = open_dataset([data], [Output(options.predicted, options.score)], options)
+    return evaluation_of_dataset(open_dataset([data], [Output(options.predicted, options.score)], options))
+
+
+def evaluation_of_dataset(dataset: Dataset) -> Evaluation:
     if len(dataset.models) > 1:
-        raise InputError(f"This tally holds {len(dataset.models)} models. Use compare.")
+        what = "This tally" if dataset.rows is None else "This table"
+        raise InputError(f"{what} holds {len(dataset.models)} models. Use compare.")
     model = Estimates(dataset.models[0], dataset.options)
     if model.predictions.slices and (slices := slices_of(model)):
         slices.keys  # noqa: B018 - refuses too many slices now, not when they are first shown
@@ -367,5 +390,8 @@ def evaluate(data: Any = None, answers: Any = None, **given: Any) -> Evaluation:
     Without `data`, `actual`, `predicted`, `score`, `weight`, `by` and `cluster` are sequences, arrays, series
     or tensors. With it (a path, several paths, a frame, a lazy frame or a tally) they are column names, and
     columns with usual names need not be named. Bad input raises `InputError`.
+
+    `correct` takes right-or-wrong flags in place of labels. With `run` or `fold`, each figure is the mean
+    over those, and its interval also counts the noise of training.
     """
     return evaluation_of(*by_position(data, answers, Options(**given)))

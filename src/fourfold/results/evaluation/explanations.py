@@ -15,6 +15,7 @@ from fourfold.measures.values import class_of, pooled_counts, scores_for
 from fourfold.render.numbers import figure
 from fourfold.render.sections import Paragraph, Section, Working
 from fourfold.results.estimates import Estimates
+from fourfold.results.evaluation.trainings import noun, values_of
 from fourfold.tally.decisions import ClassTable, Counts
 from fourfold.tally.scores import Scores
 
@@ -67,6 +68,13 @@ def _working(model: Estimates, measure: Measure) -> list[str]:
     if not model.applies(measure):
         return [result]
     formula, filled = _formula(model, measure)
+    if model.predictions.mass.trainings:
+        values = [value for value in values_of(model, measure).values() if not math.isnan(value)]
+        terms = f" = ({' + '.join(map(figure, values))}) / {len(values)}" * (0 < len(values) <= MOST_TERMS)
+        return [
+            f"in each {noun(model)}: {formula}",
+            f"mean{terms * (not math.isnan(estimate.value))} = {result}",
+        ]
     steps = [formula, *filter(None, [filled]), result]
     lines = (
         [" = ".join(steps)]

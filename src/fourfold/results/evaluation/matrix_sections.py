@@ -30,6 +30,8 @@ def matrix_sections(
         return [
             Paragraph(f"{correct} with exactly the right labels, {incorrect} with a wrong or missing one.")
         ]
+    if classes.task == "flags":
+        return [Paragraph(totals)]
     table = _matrix(decisions, classes, over) if len(classes.labels) <= MOST_CLASSES_IN_PRINT else None
     if table is None:
         return [Paragraph(totals), *_top_confusions(classes, decisions, over)]

@@ -11,10 +11,16 @@ from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.design import design_sentences
 from fourfold.results.evaluation.sections import cut
 from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.trainings import extent, noun
 from fourfold.results.finding import untested_among
 from fourfold.tally.layout import CLUSTER
 
+OF_TRAININGS = {
+    "runs-and-rows": "the variances of the rows and of the runs, crossed",
+    "corrected-folds": "Nadeau and Bengio's corrected variance, held to at least that of the rows",
+}
 INTERVALS = {
+    **OF_TRAININGS,
     "wilson": "Wilson's score method",
     "clopper-pearson": "the Clopper-Pearson method",
     "wilson-jaccard": "Wilson's method applied to the Jaccard index",
@@ -57,8 +63,12 @@ def _of_slices(model: Estimates) -> list[str]:
 
 
 def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
-    classes, mass, read = model.predictions.classes, model.predictions.mass, dataset.rows_read
-    kinds = plural(len(classes.names), *classes.nouns)
+    classes, mass, read = (
+        model.predictions.classes,
+        model.predictions.mass,
+        dataset.rows_read_of(model.predictions),
+    )
+    kinds = "right-or-wrong flags" if classes.task == "flags" else plural(len(classes.names), *classes.nouns)
     positive = (
         "" if classes.positive is None else f", with {quote(classes.names[classes.positive])} as positive"
     )
@@ -67,8 +77,9 @@ def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
     left_out = f" ({read - model.rows:,} more were left out)" if read > model.rows else ""
     found = [
         f"Performance was evaluated with fourfold {__version__} on"
-        f" {plural(model.rows, dataset.unit)}{left_out} and {kinds}{positive}."
+        f" {extent(model, dataset.unit)}{left_out} and {kinds}{positive}."
     ]
+    found += [f"Each figure is the mean over the {noun(model)}s."] if mass.trainings else []
     found += [note.message for note in dataset.notes if note.code == "spans"]
     if dataset.layout.columns.get("weight") is not None:
         found.append(f"Rows carried {model.options.weight_kind} weights.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Ints
 from fourfold.base.errors import InputError
+from fourfold.base.mentions import mention
 from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.predictions import Predictions
 from fourfold.results.estimates import Estimates
@@ -25,9 +26,14 @@ def mistakes(
 
     if top is not None and top < 0:
         raise InputError(f"top must not be negative, but is {top}. Give 0 or more.")
+    if right_in is not None and model.predictions.mass.has_runs:
+        raise InputError(
+            "The runs of two models are not paired, so no row is simply fixed or broken. List each model's"
+            f" own mistakes with {mention('.reports[1].errors()', 'fourfold report --errors')}."
+        )
     source = dataset.rows_needed("Listing the mistakes")
     model.decisions  # noqa: B018 - refuses scores that have no threshold
-    models, places = dataset.one_by_one()
+    models, places = dataset.one_by_one(model.predictions.number)
     rows = _cut_like(model, models)
     wrong = ~_decisions(rows).right
     if right_in is not None:
@@ -82,6 +88,8 @@ def _described(rows: Predictions, cells: Ints) -> list[str]:
             for cell, label in zip(members.cell.tolist(), members.label.tolist(), strict=True):
                 parts[cell].append(f"{word} {labels[label]}")
         return ["; ".join(part) for part in parts]
+    if rows.classes.task == "flags":
+        return ["wrong"] * len(cells)
     pairs = zip(decisions.actual.tolist(), decisions.predicted.tolist(), strict=True)
     if rows.classes.task == "binary" and rows.classes.positive is not None:
         return [

@@ -14,6 +14,7 @@ from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.entities import entity_sections
 from fourfold.results.evaluation.matrix_sections import MOST_CLASSES_IN_PRINT, matrix_sections
+from fourfold.results.evaluation.trainings import extent, noun
 from fourfold.tally.entities import Entities
 from fourfold.tally.layout import STRATA, WEIGHT, numbered
 
@@ -32,17 +33,20 @@ def introduction(
 ) -> str:
     """The source, its rows, and which columns were read."""
     predictions = model.predictions
-    rows = (
-        plural(model.rows, dataset.unit)
-        if model.rows == dataset.rows_read
-        else f"{model.rows:,} of {dataset.rows_read:,} {dataset.unit}s"
+    rows, read, trainings = (
+        extent(model, dataset.unit),
+        dataset.rows_read_of(predictions),
+        predictions.mass.trainings,
     )
-    if predictions.classes.task != "binary":
+    if model.rows != read:
+        used = f"{model.rows:,} of {read:,} {dataset.unit}s"
+        rows = f"{rows} ({used} used)" if trainings else used
+    if predictions.classes.task not in ("binary", "flags"):
         rows += ", " + plural(len(predictions.classes.names), *predictions.classes.nouns)
     facts = [
-        f"{role} {quotes(names, 3)}"
+        f"{'flags' if role == 'correct' else role} {quotes(names, 3)}"
         for role, names in dataset.layout.of_model(predictions.number).items()
-        if names and (with_outputs or role not in ("predicted", "score"))
+        if names and (with_outputs or role not in ("predicted", "score", "correct"))
     ]
     unnamed = {WEIGHT: "weighted", numbered(STRATA, 0): "stratified"}
     facts += [word for key, word in unnamed.items() if dataset.layout.columns.get(key) == ()]
@@ -53,7 +57,8 @@ def introduction(
     described = ", ".join(facts)
     # Where each model has a file of its own, the first file's name would stand for all.
     source = f"{dataset.name}: " if dataset.name and dataset.name not in dataset.layout.models else ""
-    return f"{source}{rows}." + (described and f" {described[0].upper()}{described[1:]}.")
+    means = f" Figures are means over the {noun(model)}s, and counts are sums." if trainings else ""
+    return f"{source}{rows}." + (described and f" {described[0].upper()}{described[1:]}.") + means
 
 
 def where_all_are() -> str:
@@ -104,7 +109,7 @@ def metrics_beside_valid(model: Estimates) -> Table:
 
 
 def class_sections(model: Estimates) -> list[Section]:
-    if model.sample.decisions is None:
+    if model.sample.decisions is None or model.sample.are_flags:
         return []
     classes, table = model.predictions.classes, model.sample.decisions.table
     names = ["precision", "recall", "f1", *(["roc_auc"] if model.sample.class_scores else [])]

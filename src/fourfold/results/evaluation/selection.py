@@ -70,6 +70,8 @@ def headline(model: Estimates) -> list[Measure]:
 
 def of_each_class(model: Estimates) -> list[str]:
     sample = model.sample
+    if sample.are_flags:
+        return []
     if model.predictions.spans:
         return [name for name in OF_EACH_CLASS if not METRICS[name].needs_true_negatives]
     return [*(OF_EACH_CLASS if sample.decisions else ()), *(OF_EACH_SCORE if sample.class_scores else ())]

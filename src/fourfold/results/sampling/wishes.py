@@ -30,7 +30,7 @@ READING_A_PILOT = options_of(
     Stage.COLUMNS,
     Stage.MEANING,
     Stage.FILES,
-    but=(*MADE_COUNTS, Options.by, Options.cost_fp, Options.cost_fn),
+    but=(*MADE_COUNTS, Options.by, Options.run, Options.fold, Options.cost_fp, Options.cost_fn),
 )
 READING_ANSWERS = (
     Options.predicted,
@@ -41,7 +41,7 @@ READING_ANSWERS = (
     Options.lower_is_positive,
     Options.missing,
     Options.na,
-    *options_of(Stage.FILES, but=(Options.truth, Options.id)),
+    *options_of(Stage.FILES, but=(Options.truth,)),
 )
 USUAL_POWER = 0.8
 

@@ -1,6 +1,7 @@
 """Two tables side by side, matched by an id or by row."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import duckdb
 
 from fourfold.base.errors import InputError
+from fourfold.base.kinds import as_list
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote, quotes
 from fourfold.options import Options
@@ -22,16 +24,32 @@ ID_NAME = re.compile(
 _join_numbers = count()
 
 
+class RepeatedIds(InputError):
+    """A file has several rows with one id, where it may have only one."""
+
+
 def join(
-    left: FileTable, right: FileTable, id: str | None, *, prefixes: tuple[str, str], drop_unmatched: bool
+    left: FileTable,
+    right: FileTable,
+    id: str | Sequence[str] | None,
+    *,
+    prefixes: tuple[str, str],
+    drop_unmatched: bool,
+    is_long: bool = False,
 ) -> FileTable:
-    """Give each row of `left` the columns of its row in `right`."""
-    return _Join(left, right, id, prefixes, drop_unmatched)
+    """Give each row of `left` the columns of its row in `right`. A long `left` may repeat its ids."""
+    return _Join(left, right, as_list(id) or None, prefixes, drop_unmatched, is_long)
 
 
 class _Join(FileTable):
     def __init__(
-        self, left: FileTable, right: FileTable, id: str | None, prefixes: tuple[str, str], drop: bool
+        self,
+        left: FileTable,
+        right: FileTable,
+        id: Sequence[str] | None,
+        prefixes: tuple[str, str],
+        drop: bool,
+        is_long: bool,
     ) -> None:
         self._sides = (left, right)
         self._owners: dict[Column, tuple[FileTable, Column]] = {}
@@ -61,7 +79,7 @@ class _Join(FileTable):
             check = f"CASE WHEN {same} THEN true ELSE error('the rows are out of order; join them by id') END"
             self._pairs = f"({first}) l POSITIONAL JOIN ({second}) r WHERE {check}"
         else:
-            keys = self._indexes if id is None else self._match_ids(id, drop)
+            keys = self._indexes if id is None else self._match_ids(id, drop, is_long)
             first, second = (
                 f"SELECT *, {key} AS key FROM ({rows})"
                 for key, rows in zip(keys, (first, second), strict=True)
@@ -127,9 +145,9 @@ class _Join(FileTable):
                 return [Note("ids-differ", message)]
         return []
 
-    def _match_ids(self, id: str, drop: bool) -> list[str]:
+    def _match_ids(self, id: Sequence[str], drop: bool, is_long: bool) -> list[str]:
         """Check that ids pair the rows off, in one pass where they do. Gives each side's key as SQL."""
-        keys = [_key_sql(side, id) for side in self._sides]
+        keys = [_whole_key_sql(side, id) for side in self._sides]
         both = " UNION ALL ".join(
             f"SELECT {key} AS key, {place} AS side FROM ({side.sql})"
             for place, (side, key) in enumerate(zip(self._sides, keys, strict=True))
@@ -139,7 +157,7 @@ class _Join(FileTable):
         summaries = [
             f"[sum(n{side}), sum(n{side}) FILTER (key IS NULL), "
             + ", ".join(f"count(*) FILTER ({fault.format(side, 1 - side)})" for fault in faults[1:])
-            + "]"
+            + f", count(*) FILTER (n{side} > 0)]"
             for side in (0, 1)
         ]
         found = self.values(f"SELECT [{', '.join(summaries)}] FROM ({counts})")[0]
@@ -151,17 +169,20 @@ class _Join(FileTable):
             return quotes(self.values(query))
 
         unmatched = []
-        for place, (side, (_, empty, repeated, alone)) in enumerate(zip(self._sides, found, strict=True)):
+        for place, (side, (_, empty, repeated, alone, _)) in enumerate(zip(self._sides, found, strict=True)):
             if empty:
+                names = " or ".join(map(quote, id))
                 raise InputError(
-                    f"{side.first_place(f'{keys[place]} IS NULL')}: column {quote(id)} is empty "
+                    f"{side.first_place(f'{keys[place]} IS NULL')}: column {names} is empty "
                     f"({plural(empty, 'row')} in all)."
                     f" Give every row an id, or leave out {Options.id} to match by row."
                 )
-            if repeated:
-                raise InputError(
-                    f"{side.name}: column {quote(id)} has {plural(repeated, 'id')} on more than one row, "
-                    f"such as {examples(1, place)}. Keep one row for each id."
+            if repeated and (place or not is_long):
+                columns = f"column {quote(id[0])} has" if len(id) == 1 else f"columns {quotes(id)} have"
+                raise RepeatedIds(
+                    f"{side.name}: {columns} {plural(repeated, 'id')} on more than one row, such as"
+                    f" {examples(1, place)}. Keep one row for each id, give more columns as {Options.id}, or"
+                    f" for several trainings give {Options.run}."
                 )
             if alone:
                 other = self._sides[1 - place].name
@@ -170,7 +191,7 @@ class _Join(FileTable):
                 )
         if unmatched:
             message = "; ".join(unmatched)
-            if found[0][3] == self._rows[0]:
+            if found[0][3] == found[0][4]:
                 raise InputError(
                     f"No id is in both files: {message}. Name the column that both share with {Options.id}."
                 )
@@ -210,6 +231,12 @@ class _Join(FileTable):
     def notes(self, rows: int) -> list[Note]:
         own = (note for side, size in zip(self._sides, self._rows, strict=True) for note in side.notes(size))
         return list(dict.fromkeys([*own, *self._notes]))
+
+
+def _whole_key_sql(table: FileTable, id: Sequence[str]) -> str:
+    """Null if any part is. Commas within a part are doubled, so that no two ids run together."""
+    parts = [_key_sql(table, name) for name in id]
+    return " || ', ' || ".join(f"replace({part}, ',', ',,')" for part in parts) if len(id) > 1 else parts[0]
 
 
 def _key_sql(table: FileTable, id: str, side: str = "") -> str:

@@ -77,7 +77,7 @@ class Part:
 
 def asked_columns(options: Options) -> list[str]:
     """The columns that the user named, in any role."""
-    given = (*options.given(Stage.COLUMNS).values(), options.id)
+    given = options.given(Stage.COLUMNS).values()
     listed = (as_list(each.values() if isinstance(each, Mapping) else each) for each in given)
     return [name for names in listed for name in names if isinstance(name, str)]
 

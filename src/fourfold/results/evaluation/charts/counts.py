@@ -37,7 +37,7 @@ def _four(counts: Counts) -> np.ndarray:
 
 def grid(model: Estimates, over: Normalize | None = None, most: int = MOST_CLASSES_IN_A_GRID) -> Grid:
     """Shares are of whole rows and columns, also where only some classes are shown."""
-    decisions, classes = one_against_one(model.decisions), model.predictions.classes
+    decisions, classes = one_against_one(model.by_classes), model.predictions.classes
     counts, size = decisions.table.counts, classes.actual_labels
     rows, remark = _most_mistaken(counts, size, most)
     names = [short(classes.labels[k]) for k in rows]
@@ -81,14 +81,14 @@ def bars(models: Models) -> BarChart:
         raise InputError("Bars of entities show one model. Draw the differences, or give only that model.")
     if classes.positive is not None and classes.task != "spans":
         groups = {
-            short(name): _four(model.decisions.table.counts[classes.positive])
+            short(name): _four(model.by_classes.table.counts[classes.positive])
             for name, model in models.items()
         }
         title = f"Predictions, with {short(classes.names[classes.positive])} as the positive class"
         return BarChart(title, _unit(first), list(OUTCOMES.values()), groups, upright=True)
     if len(models) > 1:
         raise InputError(f"Bars of several models are about one class. Name it with {Options.positive}.")
-    counts, size = first.decisions.table.counts, len(classes.names)
+    counts, size = first.by_classes.table.counts, len(classes.names)
     shown, remark = _most_mistaken(counts, size, MOST_CLASSES_IN_BARS)
     groups = dict(reversed(list(zip(OUTCOMES.values(), _four(counts[shown]).T, strict=True))))
     if size > MOST_CLASSES_WITH_NEGATIVES or classes.task == "spans":

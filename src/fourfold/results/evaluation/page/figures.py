@@ -23,7 +23,7 @@ MOST_CLASS_ROWS = 500
 
 
 def figures_of(model: Estimates, *, with_classes: bool) -> Figures:
-    if model.sample.decisions is None:
+    if model.sample.decisions is None or model.sample.are_flags:
         return Figures(tiles_of(model), None, None)
     return Figures(tiles_of(model), _matrix(model), _classes(model) if with_classes else None)
 

@@ -17,7 +17,9 @@ from fourfold.tally.scores import ScoreTable
 
 def has_slider(model: Estimates) -> bool:
     predictions = model.predictions
-    return predictions.classes.task == "binary" and predictions.scores is not None and predictions.is_covered
+    # The stops come from one pooled table, which a mean over runs or folds does not have.
+    is_one_table = predictions.is_covered and not predictions.mass.trainings
+    return predictions.classes.task == "binary" and predictions.scores is not None and is_one_table
 
 
 def thresholds_for(model: Estimates, most: int) -> list[float]:

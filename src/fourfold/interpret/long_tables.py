@@ -1,0 +1,258 @@
+"""A long table has a row for each answer of each model, run and fold. Here those answers are lined up."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from fourfold.base.arrays import Ints, ones, run_starts, spread, sum_by
+from fourfold.base.errors import InputError
+from fourfold.base.notes import Note
+from fourfold.base.spelling import in_order
+from fourfold.base.text import plural, quote, quotes
+from fourfold.interpret.cleaning import cleaned_keys
+from fourfold.interpret.matching import LongTable, check_alike, check_once, check_same_splits, common_rows
+from fourfold.interpret.predictions import Predictions, TableShare
+from fourfold.options import Options
+from fourfold.tally.cells import Cells, Coded, as_coded
+from fourfold.tally.counting import number_groups
+from fourfold.tally.layout import (
+    ARE_FLAGS,
+    CLUSTER,
+    FOLD,
+    ID,
+    MODEL,
+    MODEL_ORDER,
+    RUN,
+    TEST_TO_TRAIN,
+    Layout,
+    numbered,
+    role_of,
+)
+from fourfold.tally.sorting import rows_by_group
+from fourfold.tally.trainings import Training, Trainings
+
+ANSWER_ROLES = ("predicted", "score", "place")
+MOST_MODELS = MOST_TRAININGS = 1_000
+FEWEST_FOLD_ROWS = 5
+
+
+class LinedUp(NamedTuple):
+    cells: Cells
+    """With keys of its own for each model. One with fewer runs has them over again, to fill the table."""
+    layout: Layout
+    origins: list[Ints]
+    """For each model, the cell of the long table that each of its answers came from."""
+    trainings: list[Trainings | None]
+    notes: list[Note]
+
+    def only(self, labelled: Ints | None) -> "LinedUp":
+        """The cells that have a true label, unless all have."""
+        if labelled is None:
+            return self
+        if any(self.trainings):
+            raise InputError(
+                "No method allows both for rows without a label and for runs or folds. Give only the labelled"
+                f" rows, with their {Options.weight}."
+            )
+        return self._replace(cells=self.cells[labelled], origins=[each[labelled] for each in self.origins])
+
+    def finished(self, models: Sequence[Predictions], kept: Ints | None, raw: Cells) -> list[Predictions]:
+        """Without the filling, and with their runs or folds. `kept` says which `raw` cells were lined up."""
+        found, read = [], _rows_read(raw, self.layout.models)
+        for model, origin, trainings in zip(models, self.origins, self.trainings, strict=True):
+            own = model[np.arange(len(origin))] if len(origin) < len(self.cells) else model
+            share = TableShare(origin if kept is None else kept[origin], read[model.number])
+            # What strata save is not known for a mean over trainings. Without them an interval is only wider.
+            mass = replace(own.mass, trainings=trainings, strata=None) if trainings else own.mass
+            found.append(replace(own, mass=mass, share=share))
+        return found
+
+
+def line_up(cells: Cells, layout: Layout, options: Options, unit: str) -> LinedUp:
+    """For cleaned cells without missing values."""
+    _check_design(layout, unit)
+    table, notes = LongTable(cells, layout, np.arange(len(cells))), list[Note]()
+    check_same_splits(table)
+    model, names = _models(table, notes)
+    run, runs = _ordered(table, RUN)
+    fold, folds = _ordered(table, FOLD)
+    row = table.groups(layout.keys_of(ID)) if layout.keys_of(ID) else table.origin
+    if layout.facts.get(ARE_FLAGS) and not {RUN, FOLD} & cells.keys.keys() and layout.keys_of(ID):
+        table, row = _with_attempts(table, model, row, notes)
+        model, run, fold = model[table.origin], run[table.origin], fold[table.origin]
+    # Folds of one repeat are paired between models. Runs are not, and each answers every row.
+    answerer = model if FOLD in cells.keys else number_groups([model, run])[0]
+    row = number_groups([run, row])[0] if FOLD in cells.keys else row
+    if layout.keys_of(ID):
+        check_once(table, answerer, row)
+    kept = common_rows(table, answerer, row, options, notes)
+    check_alike(table, row, kept, [key for key in table.cells.keys if role_of(key) not in _VARYING])
+    kept = kept[np.lexsort((row[kept], run[kept]))]
+    indexes = [kept[own] for own in rows_by_group(model[kept], len(names))]
+    trainings = [_trainings(table, index, (run, runs), (fold, folds), row) for index in indexes]
+    if MODEL in cells.keys:
+        cells, layout = _side_by_side(table, indexes, names)
+    else:
+        cells, layout, size = table.cells[indexes[0]], table.layout, len(layout.models)
+        indexes, trainings = indexes * size, trainings * size
+    if all(each is None or len(each.names) == 1 for each in trainings):
+        trainings = [None] * len(trainings)
+    notes += _single_run_notes(layout, trainings)
+    return LinedUp(cells, layout, [table.origin[index] for index in indexes], trainings, notes)
+
+
+# All other keys belong to the row, whoever answers it.
+_VARYING = (*ANSWER_ROLES, MODEL, RUN, ID)
+
+
+def _check_design(layout: Layout, unit: str) -> None:
+    if layout.grid:
+        raise InputError(
+            f"Runs, folds and rows that are matched need exact scores. Leave out {Options.bins}."
+        )
+    if layout.keys_of(ID) and unit != "row":
+        raise InputError(
+            f"The {unit}s of a row have no id to be matched by. Give each {unit} a row and an id of its own,"
+            f" and name its group with {Options.cluster}."
+        )
+    if layout.keys_of(ID):
+        return
+    if MODEL in layout.columns or (RUN in layout.columns and FOLD not in layout.columns):
+        option, whose = (Options.model, "models") if MODEL in layout.columns else (Options.run, "runs")
+        raise InputError(
+            f"With {option}, the answers of the {whose} are matched row by row. Name the column that says"
+            f" which row each is about with {Options.id}."
+        )
+
+
+def _ordered(table: LongTable, key: str, order: Sequence[str] = ()) -> tuple[Ints, list[str | None]]:
+    """A key's codes and values, in this order or else sorted. A key that is absent has the one value None."""
+    if key not in table.cells.keys:
+        return np.zeros(len(table.cells), np.intp), [None]
+    column = table.column(key)
+    values = list(map(str, column.values))
+    names = [*dict.fromkeys([*(name for name in order if name in values), *in_order(values)])]
+    places = {name: place for place, name in enumerate(names)}
+    return column.recoded([places[value] for value in values]).astype(np.intp), [*names]
+
+
+def _models(table: LongTable, notes: list[Note]) -> tuple[Ints, list[str]]:
+    order = table.layout.facts.get(MODEL_ORDER) or ()
+    codes, names = _ordered(table, MODEL, order)
+    if len(names) > MOST_MODELS:
+        raise InputError(
+            f"Column {quote(table.layout.name_of(MODEL))} names {len(names):,} models; the limit is"
+            f" {MOST_MODELS:,}. Name another column with {Options.model}."
+        )
+    if len(names) > 1 and names[0] not in order:
+        message = (
+            f"These rows have no order, so the models are sorted by name, and {quote(names[0])} is first."
+        )
+        notes.append(Note("models-by-name", message))
+    return codes, list(map(str, names))
+
+
+def _with_attempts(
+    table: LongTable, model: Ints, question: Ints, notes: list[Note]
+) -> tuple[LongTable, Ints]:
+    """A cell for each attempt, with a question's attempts in one cluster; and the row that each is."""
+    cells, layout = table.cells, table.layout
+    origin = np.repeat(table.origin, cells.n)
+    # Attempts have no order, so one model's wrong ones are set against another's.
+    flags = _ordered(table, numbered("predicted", 0))[0]
+    origin = origin[np.lexsort((flags[origin], question[origin], model[origin]))]
+    attempts = np.diff(run_starts(model[origin], question[origin]), append=len(origin))
+    keys = cells[origin].keys
+    sums = {name: (values / cells.n)[origin] for name, values in cells.sums.items()}
+    table, question = LongTable(Cells(keys, ones(len(origin)), sums), layout, origin), question[origin]
+    if attempts.max() == 1:
+        return table, question
+    fewest, most = int(attempts.min()), int(attempts.max())
+    message = f"Each id has {most:,} attempts, which are not taken to be independent."
+    if fewest < most:
+        message = (
+            f"Ids have from {fewest:,} to {most:,} attempts, which are not taken to be independent. Every"
+            " attempt counts once, so an id with more of them weighs more."
+        )
+    notes.append(Note("repeated-attempts", message))
+    check_alike(table, question, np.arange(len(origin)), layout.keys_of(CLUSTER), sums=False)
+    if not layout.keys_of(CLUSTER):
+        ids = {numbered(CLUSTER, k): key for k, key in enumerate(layout.keys_of(ID))}
+        keys = {**keys, **{cluster: keys[key] for cluster, key in ids.items()}}
+        columns = {**layout.columns, **{cluster: layout.columns[key] for cluster, key in ids.items()}}
+        table = LongTable(replace(table.cells, keys=keys), replace(layout, columns=columns), origin)
+    return table._replace(question=question), number_groups([question, spread(attempts)[1]])[0]
+
+
+def _trainings(
+    table: LongTable,
+    index: Ints,
+    runs: tuple[Ints, list[str | None]],
+    folds: tuple[Ints, list[str | None]],
+    row: Ints,
+) -> Trainings | None:
+    layout = table.layout
+    if not {RUN, FOLD} & layout.columns.keys():
+        return None
+    number, (run, fold) = number_groups([runs[0][index], folds[0][index]])
+    if len(run) > MOST_TRAININGS:
+        raise InputError(
+            f"There are {len(run):,} runs or folds; the limit is {MOST_TRAININGS:,}. Check {Options.run} and"
+            f" {Options.fold}, or leave them out to pool the rows."
+        )
+    names = [Training(runs[1][r], folds[1][f]) for r, f in zip(run.tolist(), fold.tolist(), strict=True)]
+    found = Trainings(names, number.astype(np.intp), row[index])
+    if FOLD not in layout.columns:
+        return found
+    size, rows = len(names) / len(set(run.tolist())), int(table.cells.n[index].sum())
+    if rows < FEWEST_FOLD_ROWS * len(names):
+        raise InputError(
+            f"{plural(len(names), 'fold')} share {plural(rows, 'row')}, too few for a figure of each."
+            f" Leave out {Options.fold} to pool them, as is usual for leave-one-out."
+        )
+    if (stated := layout.facts.get(TEST_TO_TRAIN)) is None and size < 2:
+        raise InputError(
+            f"Column {quote(layout.name_of(FOLD))} has only one fold{' in a run' * (len(runs[1]) > 1)}, and"
+            f" cross-validation has two or more. Give the rows of all folds, or leave out {Options.fold}."
+        )
+    return replace(found, test_to_train=stated or 1 / (size - 1))
+
+
+def _side_by_side(table: LongTable, indexes: Sequence[Ints], names: Sequence[str]) -> tuple[Cells, Layout]:
+    longest, layout = max(indexes, key=len), table.layout
+    cells, columns, facts = table.cells[longest], dict(layout.columns), dict(layout.facts)
+    keys = dict(cells.keys)
+    for key in [key for key in keys if role_of(key) in ANSWER_ROLES]:
+        for number, index in enumerate(indexes):
+            own, answers = (
+                numbered(role_of(key), number),
+                table.cells.keys[key][np.resize(index, len(longest))],
+            )
+            keys[own] = answers.compacted() if isinstance(answers, Coded) else answers
+            columns |= {own: columns[key]} if key in columns else {}
+            facts[f"{own} is confidence"] = facts.get(f"{key} is confidence")
+    return replace(cells, keys=keys), replace(layout, columns=columns, models=tuple(names), facts=facts)
+
+
+def _single_run_notes(layout: Layout, trainings: Sequence[Trainings | None]) -> list[Note]:
+    models = zip(layout.models, trainings, strict=True)
+    single = [name for name, each in models if each is None or len(each.names) == 1]
+    if RUN not in layout.columns or not single:
+        return []
+    whose = f" of {quotes(single)}" if len(layout.models) > 1 else ""
+    message = (
+        f"There is only one run{whose}, so the figures are about that one trained model, and do not show how"
+        " another training would differ."
+    )
+    return [Note("single-run", message)]
+
+
+def _rows_read(raw: Cells, names: Sequence[str]) -> list[int]:
+    """How many rows the table held of each model, used or not."""
+    if MODEL not in raw.keys:
+        return [raw.rows] * len(names)
+    column = cleaned_keys(as_coded(raw.keys[MODEL]))
+    rows = dict(zip(column.values, sum_by(column.codes, raw.n, len(column.values)).tolist(), strict=True))
+    return [int(rows[name]) for name in names]
