@@ -3,7 +3,17 @@
 import argparse
 from concurrent.futures import ProcessPoolExecutor
 
-from simulations import coverage, entities, false_alarms, planning, registry, sampling, thresholds
+from simulations import (
+    coverage,
+    entities,
+    false_alarms,
+    gate,
+    leaderboard,
+    planning,
+    registry,
+    sampling,
+    thresholds,
+)
 
 PARTS = {
     "registry": registry,
@@ -13,6 +23,8 @@ PARTS = {
     "entities": entities,
     "planning": planning,
     "sampling": sampling,
+    "leaderboard": leaderboard,
+    "gate": gate,
 }
 # These hand their rows or columns to the processes one by one.
 DIVIDED = ("registry", "coverage")

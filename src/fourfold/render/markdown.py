@@ -1,10 +1,11 @@
 """Sections as Markdown for a pull-request comment."""
 
+import html
 import re
 from collections.abc import Iterable
 
 from fourfold.base.text import printable
-from fourfold.render.sections import Heading, Paragraph, Section, Table, Warnings, Working
+from fourfold.render.sections import Folded, Heading, Paragraph, Section, Table, Warnings, Working
 
 # What could start markup, a table cell or maths. An underscore inside a word cannot.
 _MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_])|^[#+=-]|(?<=^\d)[.)](?= )")
@@ -38,6 +39,9 @@ def _section(section: Section) -> str:
             return "\n".join(f"    {printable(line)}" for line in lines)
         case Warnings(messages):
             return "\n".join(f"> - {_escaped(message)}" for message in messages)
+        case Folded(title, sections):
+            summary = f"<summary>{html.escape(title)}</summary>"
+            return f"<details>\n{summary}\n\n{as_markdown(sections)}\n\n</details>"
         case Table(header, rows, align):
             rule = ["---:" if side == "r" else ":---" for side in align]
             cells = [list(map(_escaped, header)), rule, *(list(map(_escaped, row)) for row in rows)]

@@ -33,4 +33,11 @@ class Warnings(NamedTuple):
     messages: Sequence[str]
 
 
-Section: TypeAlias = Heading | Paragraph | Working | Table | Warnings
+class Folded(NamedTuple):
+    """Detail that a reader opens if wanted. Plain text cannot fold, and shows it without the title."""
+
+    title: str
+    sections: Sequence["Section"]
+
+
+Section: TypeAlias = Heading | Paragraph | Working | Table | Warnings | Folded

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterable
 
 from fourfold.base.text import printable
-from fourfold.render.sections import WIDTH, Heading, Paragraph, Section, Table, Warnings, Working
+from fourfold.render.sections import WIDTH, Folded, Heading, Paragraph, Section, Table, Warnings, Working
 
 
 def as_text(sections: Iterable[Section]) -> str:
@@ -28,6 +28,8 @@ def _lines(section: Section) -> list[str]:
             return [part for message in messages for part in _wrapped(message, "! ", "  ")]
         case Table():
             return _table(section)
+        case Folded(_, sections):
+            return as_text(sections).split("\n")
 
 
 def _wrapped(text: str, first: str = "", rest: str = "", width: int = WIDTH) -> list[str]:

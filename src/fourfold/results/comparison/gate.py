@@ -1,17 +1,22 @@
 """The requirement that a challenger is no worse than the first model, and all that is checked for it."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from fourfold.base.errors import InputError
+from fourfold.measures.estimators import NoInterval
 from fourfold.measures.names import Measure
+from fourfold.measures.values import estimator_of
 from fourfold.options import Options
 from fourfold.results.comparison.checks import Check, Outcome, by_evidence, by_margin
 from fourfold.results.comparison.differences import Differences, Verdict
 from fourfold.results.evaluation.slices import slices_of
 
+# Of the risk of a false alarm, the main metric takes half. A tenth is held back for approximate tests.
+RISK_OF_THE_OTHER_CHECKS = 0.4
 _OUTCOMES: dict[Verdict, Outcome] = {
     "better": "not shown to be worse",
     "not distinguishable": "not shown to be worse",
@@ -62,9 +67,13 @@ class Gate:
 
     def fails(self, check: Check) -> bool:
         if check.outcome == "not tested":
-            # A margin asks for proof. Without one, a small class or slice is no reason to fail.
-            return check.is_of_all_rows or (self.options.margin is not None and check.label is None)
+            # A margin asks for proof, wherever the first model has a value to lose.
+            needs_proof = self.options.margin is not None and bool(check.by) and not math.isnan(check.before)
+            return check.is_of_all_rows or needs_proof
         return check.outcome not in ("not shown to be worse", "within the margin")
+
+    def passes(self, challenger: int) -> bool:
+        return not any(map(self.fails, self.checks[challenger]))
 
     @cached_property
     def overlooked(self) -> list[Check]:
@@ -73,7 +82,7 @@ class Gate:
         return [each for each in found if each.outcome == "worse" and each.loss > (self.options.margin or 0)]
 
     def _without_margin(self) -> list[Check]:
-        """Half of the risk of a false alarm is the main metric's. The other checks share the other half."""
+        """The guards, their slices and the classes get equal shares, so that many slices hide no guard."""
         differences = self.differences
         main = [
             replace(each, outcome=_OUTCOMES[differences.verdict(each.challenger)])
@@ -84,7 +93,7 @@ class Gate:
             return [*main, *self._of_classes()]
         classes = [replace(each, outcome="not tested") for each in self._of_classes()]
         families = [family for family in (*guarded, classes) if family]
-        risk = (1 - self.options.level) / 2 / len(families)
+        risk = (1 - self.options.level) * RISK_OF_THE_OTHER_CHECKS / len(families)
         return [*main, *(check for family in families for check in by_evidence(family, risk))]
 
     def _with_margin(self, margin: float) -> list[Check]:
@@ -144,6 +153,12 @@ def gate_of(differences: Differences) -> Gate | None:
         return None
     guards = dict.fromkeys(map(first.measure, options.guard))
     gate = Gate(differences, [differences.comparable(m, f"Give another {Options.guard}.") for m in guards])
+    for measure in gate.guards:
+        if isinstance(kind := estimator_of(measure, first.sample)[1], NoInterval):
+            raise InputError(
+                f"{measure.name} has no test, so it cannot be guarded: {kind.reason}. {Options.require} holds"
+                " it to a fixed number."
+            )
     for measure in gate.measures:
         if margin is not None and margin >= measure.metric.high - measure.metric.low:
             raise InputError(

@@ -35,21 +35,34 @@ def requirement(gate: Gate, challenger: int) -> Requirement:
         if (found := [each for each in failed if each.outcome == outcome])
     ]
     if not failed:
-        claim = "is not shown to be worse" if gate.options.margin is None else f"is at most {margin} worse"
-        said = [f"{claim} in {listing(map(gate.differences.models[0].name_of, gate.measures))}"]
+        said = [f"is {_pass_claim(gate)}"]
     clauses = [f"{name} {', and '.join(said)}"] if said else []
     untested = [each for each in failed if each.outcome == "not tested"]
     for reason in dict.fromkeys(each.change.reason for each in untested):
         subjects = _subjects(gate, [each for each in untested if each.change.reason == reason])
         whose = "" if clauses or len(gate.checks) == 1 else f"for {name}, "
         clauses.append(f"{whose}{subjects} cannot be tested: {reason}")
-    gaps = "; ".join(_gaps(gate, [each for each in checks if not gate.fails(each)]))
-    return Requirement(
-        gate.rule, not failed, checks[0].change.value, "; ".join(clauses) + (gaps and f", but {gaps}")
-    )
+    gaps = _gaps(gate, [each for each in checks if not gate.fails(each)])
+    reason = "; ".join(clauses) + (gaps and ("; " if failed else ", but ") + gaps)
+    return Requirement(gate.rule, not failed, checks[0].change.value, reason)
 
 
-def _gaps(gate: Gate, checks: Sequence[Check]) -> list[str]:
+def all_passes(gate: Gate) -> list[Section]:
+    """One sentence for all the challengers that pass, where they are too many for one each."""
+    if not (passing := list(filter(gate.passes, gate.checks))):
+        return []
+    gaps = _gaps(gate, [each for number in passing for each in gate.checks[number]])
+    who = f"{len(passing):,} of {len(gate.checks):,} models {'is' if len(passing) == 1 else 'are'}"
+    return [Paragraph(f"Met {gate.rule}: {who} {_pass_claim(gate)}{gaps and f', but {gaps}'}.")]
+
+
+def _pass_claim(gate: Gate) -> str:
+    margin = gate.options.margin
+    claim = "not shown to be worse" if margin is None else f"at most {margin:g} worse"
+    return f"{claim} in {listing(map(gate.differences.models[0].name_of, gate.measures))}"
+
+
+def _gaps(gate: Gate, checks: Sequence[Check]) -> str:
     """What could not be tested, and did not fail the gate for that."""
 
     def findings(checks: Sequence[Check]) -> list[Finding]:
@@ -60,7 +73,7 @@ def _gaps(gate: Gate, checks: Sequence[Check]) -> list[str]:
         untested_among(findings([c for c in checks if c.label is not None]), "class", "classes"),
         f"its classes were not tested: {NO_THRESHOLD}" * _lacks_classes(gate),
     ]
-    return list(filter(None, gaps))
+    return "; ".join(filter(None, gaps))
 
 
 def _lacks_classes(gate: Gate) -> bool:
@@ -80,11 +93,8 @@ def _subjects(gate: Gate, checks: Sequence[Check]) -> str:
         name = gate.differences.models[0].name_of(kind[0].measure)
         if kind[0].label is not None:
             return f"the {name} of {quotes(each.label for each in kind)}"
-        return (
-            name
-            if not kind[0].by
-            else f"the {name} within {quotes((slice_title(each.by) for each in kind), 4)}"
-        )
+        titles = (slice_title(each.by) for each in kind)
+        return f"the {name} within {quotes(titles, 4)}" if kind[0].by else name
 
     return listing(map(subject, _kinds(checks)))
 
@@ -115,14 +125,16 @@ def _rows(gate: Gate, kind: list[Check], width: int) -> Iterator[list[str]]:
     failed = sorted((c for c in kind if gate.fails(c) and c.outcome != "not tested"), key=lambda c: -c.loss)
     singled = kind if first.is_of_all_rows else failed[:MOST_FAILURES_OF_A_KIND]
     for each in singled:
-        part = each.label or slice_title(each.by)
+        part = f" in {short(slice_title(each.by))}" if each.by else ""
+        part += "" if each.label is None else f" of {short(each.label)}"
         worst = [figure(each.worst, "+") if each.label is None else ""] * (gate.options.margin is not None)
         figures = [figure(each.before), figure(each.after), figure(each.change.value, "+"), *worst]
-        yield [title + (part and f", {short(part)}"), *figures, _outcome(gate, each)]
+        yield [title + part, *figures, _outcome(gate, each)]
     rest = [_outcome(gate, each) for each in kind if not any(each is shown for shown in singled)]
-    nouns = ("slice", "slices") if first.label is None else ("class", "classes")
+    link, *nouns = ("in", "slice", "slices") if first.label is None else ("of", "class", "classes")
     for outcome in sorted(set(rest)):
-        yield [f"{title}, {plural(rest.count(outcome), *nouns)}", *[""] * (width - 2), outcome]
+        counted = plural(rest.count(outcome), *(f"other {noun}" if singled else noun for noun in nouns))
+        yield [f"{title} {link} {counted}", *[""] * (width - 2), outcome]
 
 
 def _outcome(gate: Gate, check: Check) -> str:
@@ -137,9 +149,8 @@ def unchecked_sections(gate: Gate) -> list[Section]:
     if first.predictions.slices and (bare := [m for m in gate.measures if m not in gate.guards]):
         slices = f"the slices by {quotes(first.predictions.slices)}"
         left.append(f"{first.name_of(bare[0])} within {slices}" if gate.guards else slices)
-    mend = f" {Options.guard} adds a metric{', in each slice too' * bool(first.predictions.slices)}." * bool(
-        left
-    )
+    where = ", in each slice too" if first.predictions.slices else ""
+    mend = f" {Options.guard} adds a metric{where}." if left else ""
     if _lacks_classes(gate):
         left.append(f"each class, since {NO_THRESHOLD}")
     elif gate.has_classes and not gate.checks_classes:
@@ -154,9 +165,7 @@ def gate_notes(gate: Gate) -> Iterator[Note]:
     name_of = differences.models[0].name_of
     for number, checks in gate.checks.items():
         name = quote(differences.names[number])
-        found = sorted(
-            (each for each in gate.overlooked if each.challenger == number), key=lambda c: c.change.p
-        )
+        found = sorted((each for each in gate.overlooked if each.challenger == number), key=lambda c: -c.loss)
         if found:
             falls = (f"{name_of(c.measure)} ({figure(c.before)} to {figure(c.after)})" for c in found)
             yield Note(

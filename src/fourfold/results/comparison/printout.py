@@ -8,10 +8,16 @@ from fourfold.base.mentions import mention, spoken
 from fourfold.base.notes import Note
 from fourfold.base.text import quote
 from fourfold.interpret.dataset import Dataset
-from fourfold.render.sections import Paragraph, Section
+from fourfold.render.sections import Folded, Paragraph, Section
 from fourfold.results.comparison.differences import Differences
 from fourfold.results.comparison.gate import Gate
-from fourfold.results.comparison.gate_sections import gate_notes, gate_sections, unchecked_sections
+from fourfold.results.comparison.gate_sections import (
+    all_passes,
+    gate_notes,
+    gate_sections,
+    requirement,
+    unchecked_sections,
+)
 from fourfold.results.comparison.ranking import Standing, standings
 from fourfold.results.comparison.ranking_sections import against_the_first, ranking_sentence, ranking_table
 from fourfold.results.comparison.sections import (
@@ -79,32 +85,67 @@ class Printout:
         return [*(part for k in challengers for part in gate_sections(gate, k)), *unchecked_sections(gate)]
 
     def sections(self, requirements: Sequence[Requirement], notes: Sequence[Note]) -> list[Section]:
-        differences, gate = self.differences, self.gate
-        sections, met = failure_sections(requirements), [each for each in requirements if each.met]
-        if self.has_leaderboard:
-            tests = len(differences.challengers)
-            holm = f" Each p is Holm-adjusted for {tests} comparisons; the intervals are not."
-            sections += self.lead([ranking_table(differences, self.ranking)], holm)
-        else:
-            # Whoever reads a pull request wants the gate's outcome first, good or bad.
-            sections += success_sections([each for each in met if gate and each.rule == gate.rule])
-            met = [each for each in met if not (gate and each.rule == gate.rule)]
-            sections += self.lead()
+        gate = self.gate
         warnings = list(gate_notes(gate)) if gate else []
-        sections += [*note_sections(warnings), *self.of_the_gate(self.in_detail)]
-        sections += spread_sections(differences)
-        if self.is_crowded:
-            others = mention("of(name) shows another, and to_frame()", "--format csv")
-            sections += against_the_first(differences, self.ranking)
-            sections.append(Paragraph(spoken(f"One model is shown in detail; {others} gives all.")))
-        for number in self.in_detail:
-            sections += [*pair_heading(differences, number), difference_table(differences, number)]
-            sections += [
+        rules = [each for each in requirements if not gate or each.rule != gate.rule]
+        return [
+            *failure_sections(requirements),
+            *self._opening(),
+            *note_sections(warnings),
+            *self.of_the_gate(self._of_interest_to_the_gate()),
+            *self._folded("All main metrics", [*spread_sections(self.differences), *self._differences()]),
+            *note_sections([note for note in notes if note not in warnings]),
+            *self._folded("The slices of each model", self._slices()),
+            *success_sections(rules),
+        ]
+
+    def _opening(self) -> list[Section]:
+        differences, gate = self.differences, self.gate
+        passes: list[Section] = []
+        if gate and self.is_crowded:
+            passes = all_passes(gate)
+        elif gate:
+            passes = success_sections([requirement(gate, number) for number in differences.challengers])
+        if not self.has_leaderboard:
+            # Whoever reads a pull request wants the gate's outcome first, good or bad.
+            return [*passes, *self.lead()]
+        tests = len(differences.challengers)
+        remark = (
+            " Ties rest on paired tests, so intervals can overlap without one. Each p is Holm-adjusted for"
+            f" {tests} comparisons; the intervals are not."
+        )
+        return [*self.lead([ranking_table(differences, self.ranking)], remark), *passes]
+
+    def _of_interest_to_the_gate(self) -> Sequence[int]:
+        if (gate := self.gate) is None or not self.is_crowded or self.picked:
+            return self.in_detail
+        failing = [number for number in self.differences.challengers if not gate.passes(number)]
+        return failing[:MOST_IN_DETAIL] or self.in_detail
+
+    def _folded(self, title: str, sections: list[Section]) -> list[Section]:
+        """Beside a gate's outcome, all else is detail."""
+        return [Folded(title, sections)] if self.gate and sections else sections
+
+    def _differences(self) -> list[Section]:
+        differences = self.differences
+        if self.is_crowded and not self.picked:
+            one, every = mention("of(name)", "Comparing two"), mention("to_frame()", "--format csv")
+            more = spoken(f"{one} shows a model's other metrics, and {every} those of all.")
+            return [*against_the_first(differences, self.ranking), Paragraph(more)]
+        return [
+            section
+            for number in self.in_detail
+            for section in (
+                *pair_heading(differences, number),
+                difference_table(differences, number),
                 *row_change_sections(differences, number),
                 *class_change_sections(differences, number),
-            ]
-        sections += note_sections([note for note in notes if note not in warnings])
+            )
+        ]
+
+    def _slices(self) -> list[Section]:
+        sections: list[Section] = []
         for number in (0, *self.in_detail):
-            if slices := slice_sections(differences.models[number]):
-                sections += [Paragraph(f"Slices of {quote(differences.names[number])}:"), *slices]
-        return [*sections, *success_sections(met)]
+            if slices := slice_sections(self.differences.models[number]):
+                sections += [Paragraph(f"Slices of {quote(self.differences.names[number])}:"), *slices]
+        return sections

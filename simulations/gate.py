@@ -1,0 +1,87 @@
+"""How often the whole gate fails an equally good model, and how often a margin passes one that is too bad."""
+
+import numpy as np
+
+from simulations.contests import Contest
+from simulations.leaderboard import NOISY, RARE_CLASSES
+from simulations.populations import Population
+from simulations.tables import markdown, percent
+
+RISK = 0.05
+GUARDED = [
+    (Population(), ("recall", "precision", "f1"), 1),
+    (Population(), ("recall", "fpr"), 10),
+    (Population(balanced=False), ("f1", "average_precision"), 5),
+    (Population(design="weights"), ("accuracy",), 10),
+    (Population(design="clusters"), ("accuracy", "roc_auc"), 4),
+    (NOISY, ("log_loss",), 10),
+    (RARE_CLASSES, ("macro_f1",), 3),
+]
+GUARDED_ROWS, SPOILT_IN_SLICE = 2000, 0.3
+# The share of rows that the cheaper model spoils, and whether it otherwise copies the first one.
+MARGINS = [
+    (Population(), "accuracy", 2000, 0.05, False),
+    (Population(), "accuracy", 300, 0.02, True),
+    (Population(), "roc_auc", 300, 0.01, True),
+    (Population(balanced=False), "f1", 1000, 0.05, True),
+    (Population(balanced=False), "roc_auc", 1000, 0.03, True),
+    (Population(balanced=False), "average_precision", 1000, 0.03, True),
+    (Population(design="weights"), "accuracy", 1000, 0.03, True),
+    (Population(design="clusters"), "roc_auc", 1000, 0.05, False),
+    (NOISY, "log_loss", 300, 0.01, True),
+    (RARE_CLASSES, "macro_f1", 1000, 0.03, True),
+]
+TRUTH_ROWS = 500_000
+
+
+def failures(population, guards, slices, repeats, spoilt=0.0):
+    """The slices run from tiny to large. The second model spoils this share of the largest."""
+    random, failed = np.random.default_rng(slices), 0
+    by = (slices * np.linspace(0, 1, GUARDED_ROWS, endpoint=False) ** 2).astype(int)
+    for _ in range(repeats):
+        contest = Contest.drawn(population, random, GUARDED_ROWS, 2).spoilt(random, 1, spoilt * (by == 0))
+        failed += not contest.compared(guard=guards, by={"slice": by} if slices > 1 else None).passed
+    return failed / repeats
+
+
+def margin_passes(population, metric, rows, spoilt, is_copy, repeats):
+    """The true loss, and with that as the margin, how often this model passes and how often an equal one."""
+    random = np.random.default_rng(rows)
+
+    def contest(rows, share):
+        return Contest.drawn(population, random, rows, 2).spoilt(random, 1, share, like=0 if is_copy else 1)
+
+    first, second = contest(TRUTH_ROWS, spoilt).compared().reports
+    loss = abs(second[metric].value - first[metric].value)
+    passed = [
+        [contest(rows, share).compared(metric=metric, margin=loss).passed for share in (spoilt, 0)]
+        for _ in range(repeats)
+    ]
+    return loss, *np.mean(passed, 0)
+
+
+def report(repeats):
+    repeats, guarded, margins = max(repeats // 2, 1), [], []
+    for population, guards, slices in GUARDED:
+        alarms = failures(population, guards, slices, repeats)
+        power = failures(population, guards, slices, max(repeats // 5, 1), SPOILT_IN_SLICE)
+        rates = percent(alarms, alarms > RISK), percent(power)
+        guarded.append([population.name, ", ".join(guards), slices, *rates])
+    for population, metric, rows, spoilt, is_copy in MARGINS:
+        loss, wrongly, rightly = margin_passes(population, metric, rows, spoilt, is_copy, repeats)
+        rates = percent(wrongly, wrongly > RISK), percent(rightly)
+        margins.append([population.name, metric, f"{rows:,}", "yes" * is_copy, f"{loss:.3f}", *rates])
+    return "\n".join(
+        [
+            markdown(
+                f"Guarded gates that fail, in %, {repeats:,} equal pairs a row",
+                ["population", "guards", "slices", "equal model", "one slice spoilt"],
+                guarded,
+            ),
+            markdown(
+                f"Gates with a margin that pass, in %, {repeats:,} pairs a cell",
+                ["population", "metric", "rows", "copy", "margin", "worse by the margin", "no worse"],
+                margins,
+            ),
+        ]
+    )
