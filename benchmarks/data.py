@@ -41,3 +41,13 @@ def label_sets(rows, width=20):
     rng = np.random.default_rng(0)
     actual = rng.random((rows, width), np.float32) < 0.1
     return actual.astype(np.int8), (actual ^ (rng.random((rows, width), np.float32) < 0.03)).astype(np.int8)
+
+
+def many_models(rows, models=50, classes=10):
+    """The actual labels, and those of models that are right on 82% to 84% of the rows."""
+    rng = np.random.default_rng(0)
+    actual = rng.permutation(np.arange(rows) % classes)
+    shares = np.linspace(0.8, 0.825, models)
+    return actual, *(
+        np.where(rng.random(rows) < each, actual, rng.integers(classes, size=rows)) for each in shares
+    )

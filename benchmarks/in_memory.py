@@ -61,6 +61,18 @@ def one_sort(_, score):
 one_read = on_arrays(lambda *columns: [column.max() for column in columns] and None)
 
 
+def leaderboard(actual, *models):
+    comparison = ff.compare(actual=actual, predicted=list(models))
+    str(comparison)
+    return comparison.ranking["value"].to_list()
+
+
+def accuracies_with_reports(actual, *models):
+    """Each model's figures by class, with no interval and no test."""
+    reports = (sk.classification_report(actual, each, output_dict=True) for each in models)
+    return sorted((report["accuracy"] for report in reports), reverse=True)
+
+
 def binary_f1_peers(*, torchmetrics=True):
     peers = {
         "scikit-learn": on_arrays(lambda a, p, w=None: sk.f1_score(a, p, sample_weight=w)),
@@ -276,6 +288,13 @@ CASES = [
         on_arrays(auc_interval),
         {"rapidstats": with_rapidstats(lambda r, a, s: r.Bootstrap(seed=0).roc_auc(a, s)[::2])},
         tolerance=2e-3,
+    ),
+    Case(
+        "printed leaderboard of 50 models, 10 classes",
+        (100_000,),
+        data.many_models,
+        on_arrays(leaderboard),
+        {"scikit-learn": on_arrays(accuracies_with_reports)},
     ),
     Case("metrics.f1_score", SIZES, data.labels, on_arrays(metrics.f1_score), binary_f1_peers(), one_read),
     Case(

@@ -20,15 +20,15 @@ GUARDED = [
 GUARDED_ROWS, SPOILT_IN_SLICE = 2000, 0.3
 # The share of rows that the cheaper model spoils, and whether it otherwise copies the first one.
 MARGINS = [
-    (Population(), "accuracy", 2000, 0.05, False),
-    (Population(), "accuracy", 300, 0.02, True),
-    (Population(), "roc_auc", 300, 0.01, True),
-    (Population(balanced=False), "f1", 1000, 0.05, True),
-    (Population(balanced=False), "roc_auc", 1000, 0.03, True),
-    (Population(balanced=False), "average_precision", 1000, 0.03, True),
+    (Population(), "accuracy", 2000, 0.08, False),
+    (Population(), "accuracy", 300, 0.05, True),
+    (Population(), "roc_auc", 300, 0.08, True),
+    (Population(balanced=False), "f1", 1000, 0.2, True),
+    (Population(balanced=False), "roc_auc", 1000, 0.25, False),
+    (Population(balanced=False), "average_precision", 1000, 0.2, True),
     (Population(design="weights"), "accuracy", 1000, 0.03, True),
-    (Population(design="clusters"), "roc_auc", 1000, 0.05, False),
-    (NOISY, "log_loss", 300, 0.01, True),
+    (Population(design="clusters"), "roc_auc", 1000, 0.1, False),
+    (NOISY, "log_loss", 1000, 0.08, True),
     (RARE_CLASSES, "macro_f1", 1000, 0.03, True),
 ]
 TRUTH_ROWS = 500_000

@@ -15,7 +15,16 @@ from fourfold.inference.resampling import Resamples, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Paired, Settings
 from fourfold.inference.shares import FN, TP, as_share, class_members, hit_shares
 from fourfold.inference.trainings import mean_difference
-from fourfold.measures.estimators import Estimator, Mean, NoInterval, OfTable, PairShare, RowShare, Share
+from fourfold.measures.estimators import (
+    Estimator,
+    Influence,
+    Mean,
+    NoInterval,
+    OfTable,
+    PairShare,
+    RowShare,
+    Share,
+)
 from fourfold.measures.names import Measure
 from fourfold.measures.registry import Metric
 from fourfold.measures.values import estimator_of, mass_for, scores_for, value_of, why_undefined
@@ -139,11 +148,18 @@ def _test(
     rows = min(before.rows, after.rows)
     # Imagined rows that change either way keep rows that all change alike from seeming certain.
     spread = mass.variance(after.cells - before.cells) + 0.5 * (after.stride / rows) ** 2
-    # A row can fall through a whole ranking, of which the stride is half.
-    spread += _unseen_error(after.stride * (1 if isinstance(kind, Mean) else 2), rows, settings) ** 2
+    if settings.unseen:
+        spread += _unseen_error(_farthest_fall(kind, after, mass), rows, settings) ** 2
     degrees = min(mass.freedom, max(rows - 1, 1))
     test = _student(change, spread**0.5, degrees, level, slack=abs(after.excess - before.excess))
     return test, f"paired-{after.method}"
+
+
+def _farthest_fall(kind: Estimator, influence: Influence, mass: Mass) -> float:
+    """Through a whole ranking, of which the stride is half; or to a loss as far out as the model's worst."""
+    if not isinstance(kind, Mean):
+        return 2 * influence.stride
+    return max(influence.stride, float(np.abs(influence.cells[mass.weight > 0]).max() * mass.weight.sum()))
 
 
 def _unseen_error(fall: float, rows: float, settings: Settings) -> float:
