@@ -1,8 +1,10 @@
 """How often the whole gate fails an equally good model, and how often a margin passes one that is too bad."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from simulations.contests import Contest
+from simulations.contests import Contest, Retrained
 from simulations.leaderboard import NOISY, RARE_CLASSES
 from simulations.populations import Population
 from simulations.tables import markdown, percent
@@ -14,6 +16,7 @@ GUARDED = [
     (Population(balanced=False), ("f1", "average_precision"), 5),
     (Population(design="weights"), ("accuracy",), 10),
     (Population(design="clusters"), ("accuracy", "roc_auc"), 4),
+    (Retrained(Population(), 3), ("recall",), 4),
     (NOISY, ("log_loss",), 10),
     (RARE_CLASSES, ("macro_f1",), 3),
 ]
@@ -39,8 +42,10 @@ def failures(population, guards, slices, repeats, spoilt=0.0):
     random, failed = np.random.default_rng(slices), 0
     by = (slices * np.linspace(0, 1, GUARDED_ROWS, endpoint=False) ** 2).astype(int)
     for _ in range(repeats):
-        contest = Contest.drawn(population, random, GUARDED_ROWS, 2).spoilt(random, 1, spoilt * (by == 0))
-        failed += not contest.compared(guard=guards, by={"slice": by} if slices > 1 else None).passed
+        contest = Contest.drawn(population, random, GUARDED_ROWS, 2)
+        by = np.resize(by, len(contest.actual))
+        contest = replace(contest, design=contest.design | {"by": by if slices > 1 else None})
+        failed += not contest.spoilt(random, 1, spoilt * (by == 0)).compared(guard=guards).passed
     return failed / repeats
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from simulations.contests import Contest
+from simulations.contests import Contest, Retrained
 from simulations.populations import Population, Ugly, zipf
 from simulations.tables import markdown, percent
 
@@ -18,6 +18,7 @@ CASES = [
     (Population(balanced=False), "average_precision", 5, 400),
     (Population(design="weights"), "accuracy", 5, 400),
     (Population(design="clusters"), "roc_auc", 12, 100),
+    (Retrained(Population(), 3), "accuracy", 5, 1000),
     (NOISY, "log_loss", 12, 200),
     (RARE_CLASSES, "macro_f1", 5, 400),
 ]

@@ -46,6 +46,11 @@ def influence_of(measure: Measure, sample: Sample) -> Influence:
     return _of_balanced_ranks(kind, metric.high, cells)
 
 
+def farthest_row(influence: Floats, mass: Mass) -> float:
+    """How far the most influential row would move a value, at a typical weight."""
+    return float(np.abs(influence[mass.weight > 0]).max() * mass.weight.sum()) / mass.effective_rows()
+
+
 def table_influence(measure: Measure, sample: Sample) -> Floats:
     """For a function of the table, up to a constant: its slope in each sum, times what a cell adds to it."""
     assert sample.decisions is not None

@@ -9,22 +9,13 @@ from fourfold.base.arrays import Array, Flags, Floats, Ints, divide
 from fourfold.inference.binomial import chance_of_at_least, clopper_pearson, critical
 from fourfold.inference.delong import auc_influence, class_sizes, unseen_step
 from fourfold.inference.few_clusters import classes_of_few, why_few_in_pair
-from fourfold.inference.influence import influence_of
+from fourfold.inference.influence import farthest_row, influence_of
 from fourfold.inference.intervals import ASTRAY, holds
 from fourfold.inference.resampling import Resamples, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Paired, Settings
 from fourfold.inference.shares import FN, TP, as_share, class_members, hit_shares
 from fourfold.inference.trainings import mean_difference
-from fourfold.measures.estimators import (
-    Estimator,
-    Influence,
-    Mean,
-    NoInterval,
-    OfTable,
-    PairShare,
-    RowShare,
-    Share,
-)
+from fourfold.measures.estimators import Estimator, Mean, NoInterval, OfTable, PairShare, RowShare, Share
 from fourfold.measures.names import Measure
 from fourfold.measures.registry import Metric
 from fourfold.measures.values import estimator_of, mass_for, scores_for, value_of, why_undefined
@@ -139,7 +130,7 @@ def _test(
         spread += IMAGINED_CHANGES * unseen_step(one) ** 2
         fewest = min(*class_sizes(one), *class_sizes(other))
         # Where all placements move alike there is no scatter to measure, and the jackknife takes over.
-        error = math.hypot(spread**0.5, _unseen_error(1, fewest, settings))
+        error = math.hypot(spread**0.5, settings.unseen_error(1 / fewest))
         if spread > 1e-30 and (fewest >= FEWEST_FOR_NORMAL or settings.interval == "classic"):
             return _student(change, error, mass.freedom, level), "delong"
         if spread > 1e-30:
@@ -149,22 +140,12 @@ def _test(
     # Imagined rows that change either way keep rows that all change alike from seeming certain.
     spread = mass.variance(after.cells - before.cells) + 0.5 * (after.stride / rows) ** 2
     if settings.unseen:
-        spread += _unseen_error(_farthest_fall(kind, after, mass), rows, settings) ** 2
+        # A row can fall through a whole ranking, of which the stride is half; or as far as the model's worst.
+        fall = after.stride / rows * (1 if isinstance(kind, Mean) else 2)
+        spread += settings.unseen_error(max(fall, farthest_row(after.cells, mass))) ** 2
     degrees = min(mass.freedom, max(rows - 1, 1))
     test = _student(change, spread**0.5, degrees, level, slack=abs(after.excess - before.excess))
     return test, f"paired-{after.method}"
-
-
-def _farthest_fall(kind: Estimator, influence: Influence, mass: Mass) -> float:
-    """Through a whole ranking, of which the stride is half; or to a loss as far out as the model's worst."""
-    if not isinstance(kind, Mean):
-        return 2 * influence.stride
-    return max(influence.stride, float(np.abs(influence.cells[mass.weight > 0]).max() * mass.weight.sum()))
-
-
-def _unseen_error(fall: float, rows: float, settings: Settings) -> float:
-    """Where no row fell this far, an exact bound still allows that four of them do: two such errors."""
-    return 2 * math.sqrt(settings.unseen) * fall / rows
 
 
 def _mcnemar_name(mass: Mass) -> str:

@@ -1,7 +1,7 @@
 """What users choose about intervals, and what an interval or a paired test gives back."""
 
 from dataclasses import dataclass, replace
-from math import nan
+from math import nan, sqrt
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -25,6 +25,10 @@ class Settings:
     def for_a_margin(self) -> "Settings":
         """For bounds that must rule out a loss, also from a failure too rare to be among the rows."""
         return replace(self, interval="auto" if self.interval == "none" else self.interval, unseen=1.0)
+
+    def unseen_error(self, step: float) -> float:
+        """Where no row moved a value by `step`, an exact bound allows four that do: two such errors."""
+        return 2 * sqrt(self.unseen) * step
 
 
 def why_no_interval(mass: Mass, settings: Settings) -> str | None:

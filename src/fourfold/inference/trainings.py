@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.base.arrays import Flags, Ints, sum_by
+from fourfold.inference.influence import farthest_row
 from fourfold.inference.linear import Linear, linear
 from fourfold.inference.settings import UNMEASURABLE, GroupTests, Interval, Paired, Settings
 from fourfold.measures.names import Measure
@@ -160,6 +161,9 @@ def mean_difference(
         noise = _of_runs([(before, first), (after, second)])
     if isinstance(noise, str):
         return Paired(change, reason=noise)
+    if settings.unseen and (line := linear(measure, run := second.by_run[0])):
+        unseen = settings.unseen_error(max(line.step, farthest_row(line.cells, run.mass)))
+        noise = noise._replace(of_rows=Scatter(noise.of_rows.variance + unseen**2, noise.of_rows.freedom))
     old, new = (fmean(line.excess for line in lines.values()) for lines in (before, after))
     reach, p = noise.reach(1 - settings.level) + abs(new - old), noise.p(abs(change) - abs(new - old))
     return Paired(change, change - reach, change + reach, p, _method(first))
