@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from simulations import (
     coverage,
+    designs,
     entities,
     false_alarms,
     gate,
@@ -20,6 +21,7 @@ PARTS = {
     "coverage": coverage,
     "thresholds": thresholds,
     "false-alarms": false_alarms,
+    "designs": designs,
     "entities": entities,
     "planning": planning,
     "sampling": sampling,
@@ -27,7 +29,7 @@ PARTS = {
     "gate": gate,
 }
 # These hand their rows or columns to the processes one by one.
-DIVIDED = ("registry", "coverage")
+DIVIDED = ("registry", "coverage", "designs")
 
 
 def main():

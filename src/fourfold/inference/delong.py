@@ -37,9 +37,11 @@ def unseen_share(scores: Scores) -> float:
 
 
 def unseen_step(scores: Scores) -> float:
-    """How much further such a row would move the AUC than the rows that were drawn can show."""
-    share = unseen_share(scores)
-    return share and max(share - float(divide(1, min(_class_rows(scores)))), 0) / 2
+    """How much further such a row would move the AUC than a row of equal weight would."""
+    if not (share := unseen_share(scores)):
+        return 0.0
+    rows = min(scores.mass.n[side].sum() for side in (scores.positive, ~scores.positive))
+    return max(share - float(divide(1, rows)), 0) / 2
 
 
 def pairs_won(scores: Scores, steps: Ints, group_of_step: Ints | None = None) -> Floats:

@@ -196,4 +196,6 @@ def _of_many_classes(
     if math.isnan(middle) or not metric.is_bounded:
         return value + (low - middle) / real**0.5, value + (high - middle) / real**0.5
     trials = float(divide(_one_trial_variance(float(np.nanmean(values)), metric), np.nanvar(values)))
-    return _around(value, metric, trials * real, z)
+    lowest, highest = _around(value, metric, trials * real, z)
+    # In an audit every class may lack its heavy mistakes, and the imagined ones are all that shows it.
+    return (min(low, lowest), max(high, highest)) if drawn.is_an_audit else (lowest, highest)

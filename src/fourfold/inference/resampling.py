@@ -91,6 +91,12 @@ class Resamples:
             ]
         return self._padded[shape.tobytes()]
 
+    @property
+    def is_an_audit(self) -> bool:
+        """Whether the rows of some predicted classes are much heavier than those of others."""
+        weight = self.answer_weight[self.classes]
+        return bool(weight.max() > 2 * weight.min())
+
     def weight_of(self, actual: Ints, predicted: Ints) -> Floats:
         """That of one imagined row in each of these cells."""
         by_truth = 0 if self.follows == "prediction" else self.row_weight[actual]
@@ -115,12 +121,12 @@ class Resamples:
     def _imagined(self, like: ClassTable, rows: Floats) -> ClassTable:
         own = self.classes
         mistaken = np.roll(own, 1) if len(own) > 1 else (own + 1) % len(self.rows)
-        if len(own) > 2 and self.answer_weight.max() > 2 * self.answer_weight[own].min():
+        positions = None if like.scale is None else like.scale.positions
+        if len(own) > 2 and self.is_an_audit:
             # The mistakes that go unseen are those among the heaviest rows.
             second, first = own[np.argsort(self.answer_weight[own])[-2:]]
             mistaken = np.where(own == first, second, first)
-        positions = None if like.scale is None else like.scale.positions
-        if positions is not None and len(own) > 2:
+        elif positions is not None and len(own) > 2:
             # On a scale, the likely mistake is a neighbour.
             order = np.argsort(positions[own])
             mistaken[order] = own[np.append(order[1:], order[-2])]
