@@ -155,6 +155,7 @@ class Design:
 DESIGNS = [
     Design("audit, 0.5% positives: `weight`", RARE, 100_000, audit),
     Design("audit of 300, confident misses: `weight`", HIDDEN, 50_000, small_audit),
+    Design("audit of 6,000: `weight`", HIDDEN, 50_000, lambda random, rows: audit(random, rows, 5000)),
     Design("drawn by score: `weight`", HIDDEN, 50_000, by_score),
     Design("100 cases, 400 controls: `weight`", HIDDEN, 50_000, cases_and_controls),
     Design("5 bands of score: `strata`", HIDDEN, 50_000, banded),
@@ -223,19 +224,19 @@ def width_row(job):
 
 
 def decision_row(job):
-    """Of the thresholds given for a recall of 0.7, those that miss it; and the false alarms of tests."""
+    """Of the thresholds given for a recall of 0.6, those that miss it; and the false alarms of tests."""
     design, random = DESIGNS[job[0]], np.random.default_rng(1)
     population = design.world.draw(np.random.default_rng(0), TRUTH_ROWS)
-    highest = np.quantile(population["score"][population["actual"] == 1], 0.3)
+    highest = np.quantile(population["score"][population["actual"] == 1], 0.4)
     given_at_all, counts = 0, np.zeros(5)
     for given in design.samples(job[1]):
-        choice = ff.evaluate(**given).choose_threshold("precision", require="recall>=0.7", confidence=0.95)
+        choice = ff.evaluate(**given).choose_threshold("precision", require="recall>=0.6", confidence=0.95)
         given_at_all += choice.passed
         sliced = ff.evaluate(**given, by=random.integers(0, 4, len(given["score"])), metric="recall")
         # Two equally good models: the one that was audited, blurred in two ways.
         blurred = {name: given["score"] ** random.lognormal(0, 0.7, len(given["score"])) for name in "ab"}
-        tests = ff.compare(**given | {"score": blurred}).to_dict()["differences"]
-        alarms = [(tests[name]["p"] or 1) < 0.05 for name in ("recall", "f1", "roc_auc")]
+        tests = ff.compare(**given | {"score": blurred}).differences
+        alarms = [tests[name].p < 0.05 for name in ("recall", "f1", "roc_auc")]
         counts += [choice.passed and choice.threshold > highest, sliced.slices["flagged"].any(), *alarms]
     return [design.name, percent(given_at_all / job[1]), *(percent(x, x > 0.065) for x in counts / job[1])]
 

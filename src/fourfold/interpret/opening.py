@@ -32,7 +32,7 @@ from fourfold.sources.names import matching, squeezed
 from fourfold.sources.saved import check_rows, is_counted, merged, tallies_in
 from fourfold.sources.source import Plan, Source
 from fourfold.tally.content import Content
-from fourfold.tally.layout import ACTUAL, WEIGHT, role_of
+from fourfold.tally.layout import ACTUAL, PROXY, WEIGHT, role_of
 
 if TYPE_CHECKING:
     from fourfold.sources.files.table import FileTable
@@ -174,9 +174,15 @@ def _of_joined(
         prefix = "" if not number else "truth." if number == len(tables) else f"model{number + 1}."
         scopes.append(Scope(table.name, table.columns, Files(table).sample, prefix))
         if number:
-            drop = options.missing == "drop"
+            drop, is_open = options.missing == "drop", options.missing == "unlabelled" or PROXY in roles
             joined = join(
-                joined, table, options.id, prefixes=("", prefix), drop_unmatched=drop, is_long=is_long
+                joined,
+                table,
+                options.id,
+                prefixes=("", prefix),
+                drop_unmatched=drop,
+                is_long=is_long,
+                is_partial=is_open and number == len(tables),
             )
     models = scopes[: len(tables)] if len(tables) > 1 else scopes[:1] * len(outputs)
     picker = Picker(scopes[-1] if truth else scopes[0], models, options)

@@ -36,9 +36,13 @@ def join(
     prefixes: tuple[str, str],
     drop_unmatched: bool,
     is_long: bool = False,
+    is_partial: bool = False,
 ) -> FileTable:
-    """Give each row of `left` the columns of its row in `right`. A long `left` may repeat its ids."""
-    return _Join(left, right, as_list(id) or None, prefixes, drop_unmatched, is_long)
+    """Give each row of `left` the columns of its row in `right`.
+
+    A long `left` may repeat its ids. A partial `right` may lack some, whose columns are then empty.
+    """
+    return _Join(left, right, as_list(id) or None, prefixes, drop_unmatched, is_long, is_partial)
 
 
 class _Join(FileTable):
@@ -50,8 +54,9 @@ class _Join(FileTable):
         prefixes: tuple[str, str],
         drop: bool,
         is_long: bool,
+        is_partial: bool,
     ) -> None:
-        self._sides = (left, right)
+        self._sides, self._is_partial = (left, right), is_partial
         self._owners: dict[Column, tuple[FileTable, Column]] = {}
         number = next(_join_numbers)
         self._indexes = (f"j{number}_left", f"j{number}_right")
@@ -84,7 +89,7 @@ class _Join(FileTable):
                 f"SELECT *, {key} AS key FROM ({rows})"
                 for key, rows in zip(keys, (first, second), strict=True)
             )
-            self._pairs = f"({first}) l JOIN ({second}) r USING (key)"
+            self._pairs = f"({first}) l {'LEFT' * is_partial} JOIN ({second}) r USING (key)"
         self.sql = f"SELECT {self._selected} FROM {self._pairs}"
         if id is None:
             self._notes += self._unlike_ids()
@@ -184,7 +189,7 @@ class _Join(FileTable):
                     f" {examples(1, place)}. Keep one row for each id, give more columns as {Options.id}, or"
                     f" for several trainings give {Options.run}."
                 )
-            if alone:
+            if alone and (place or not self._is_partial):
                 other = self._sides[1 - place].name
                 unmatched.append(
                     f"{other} lacks {plural(alone, 'id')} of {side.name}, such as {examples(2, place)}"
@@ -196,7 +201,10 @@ class _Join(FileTable):
                     f"No id is in both files: {message}. Name the column that both share with {Options.id}."
                 )
             if not drop:
-                raise InputError(f"{message}. Leave those rows out with {Options.missing('drop')}.")
+                other = f" If they only lack a true label, {Options.missing('unlabelled')} keeps them."
+                raise InputError(
+                    f"{message}. Leave those rows out with {Options.missing('drop')}.{other * (not found[1][3])}"
+                )
             self._notes.append(Note("unmatched-ids", f"{message}. Those rows were left out."))
         return keys
 
