@@ -89,7 +89,13 @@ def _depth(memory: Memory, column: str) -> int:
         return 0
     if is_frame(values := memory.values(column)):
         return 0
-    head = values.iloc[:1] if library_of(values) == "pandas" else values[:1] if np.iterable(values) else []
+    head = (
+        values.iloc[:1]
+        if library_of(values) == "pandas"
+        else values[:1]
+        if hasattr(values, "__len__")
+        else []
+    )
     depth, value = 0, next(iter(as_objects(head)), None)
     while isinstance(value, list | tuple):
         depth, value = depth + 1, value[0] if value else None

@@ -1,6 +1,7 @@
 """Actual labels that stand for padding or for "unknown", whose rows are left out."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.spelling import are_digits, find_label, tidy
 from fourfold.base.text import plural, quotes
+from fourfold.interpret.classes import Classes
 from fourfold.interpret.cleaning import labels_in
 from fourfold.options import Options
 from fourfold.tally.cells import Coded, Key
@@ -50,6 +52,12 @@ def unignored(
     if padding:
         message += f" If {PADDING} is a class, list it in {Options.labels}."
     return np.flatnonzero(~gone) if gone.any() else None, [*notes, Note("ignored", message)]
+
+
+def without_ignored(classes: Classes, options: Options) -> Classes:
+    """A mask's ignored label is still a wrong answer, but has no IoU of 0 to pull a mean down."""
+    ignored = {find_label(label, classes.names) for label in options.ignore or ()} - {None}
+    return replace(classes, declared=frozenset(classes.names) - ignored) if ignored else classes
 
 
 def _unasked(keys: Mapping[str, Key], options: Options) -> tuple[list[str], list[Note]]:

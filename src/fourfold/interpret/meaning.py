@@ -134,7 +134,8 @@ def interpret(
     costs = {role: cells.sums[role] for role in COSTS if role in cells.sums}
     are_masks = bool(layout.facts.get(MASKS))
     models = [
-        replace(model, slices=slices, costs=costs, are_masks=are_masks) for model in reader.predictions(mass)
+        replace(model, slices=slices, costs=costs, unit=unit, are_masks=are_masks)
+        for model in reader.predictions(mass)
     ]
     if layout.grid:
         models = [on_grid(model, cells, layout.grid) for model in models]

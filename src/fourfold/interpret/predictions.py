@@ -90,6 +90,8 @@ class Predictions:
     unknown: Flags | None = None
     """cells × labels: which are left out."""
     spans: Spans | None = None
+    unit: str = "row"
+    """What one answer is called."""
     are_masks: bool = False
     population: Population | None = None
     """Where these cells are the labelled ones among more."""

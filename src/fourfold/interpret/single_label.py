@@ -14,6 +14,7 @@ from fourfold.interpret.classes import INVALID, MISSING, Classes, pair_of, singl
 from fourfold.interpret.cleaning import labels_in
 from fourfold.interpret.column_classes import class_named
 from fourfold.interpret.elements import best_class_note
+from fourfold.interpret.ignoring import without_ignored
 from fourfold.interpret.label_checks import (
     check_comparable,
     check_not_ids,
@@ -36,7 +37,7 @@ from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded
 from fourfold.tally.elements import best_key, width_fact
-from fourfold.tally.layout import ACTUAL, Layout, numbered
+from fourfold.tally.layout import ACTUAL, ROW, Layout, numbered
 from fourfold.tally.mass import Mass
 
 
@@ -123,7 +124,7 @@ class SingleLabelReader:
         columns = {}
         for key in self.layout.keys_of("score"):
             if (values := np.asarray(self.cells.keys[key])).ndim == 2:
-                names, best = self.layout.columns[key], partial(values.argmax, 1)
+                names, best = self.layout.columns[key], partial(np.argmax, values, axis=1)
                 columns[key] = self._classes_of_columns(names, values.shape[1], actual, best)
         for key in self.layout.keys_of("best"):
             width = self.layout.facts[width_fact(key)]
@@ -166,6 +167,8 @@ class SingleLabelReader:
                 raise unknown_positive(classes.names)
             if classes.task == "multiclass":
                 return self._one_against_rest(classes.names[classes.positive], classes.names)
+        if ROW in self.layout.columns and not self.declared:
+            classes = without_ignored(classes, self.options)
         if classes.task == "binary":
             return classes
         values = {value for key in self.layout.keys_of("predicted") for value in self._coded(key).values}

@@ -26,6 +26,12 @@ from fourfold.tally.decisions import LabelSets, SingleLabels
 from fourfold.tally.sample import Sample
 
 ACCURACY_TITLES = {"multilabel": "Exact match", "spans": "Token accuracy"}
+MASK_TITLES = {
+    "jaccard": "IoU",
+    "macro_jaccard": "Mean IoU",
+    "f1": "Dice",
+    "macro_f1": "Mean Dice",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,7 +125,16 @@ class Estimates:
     def name_of(self, measure: Measure) -> str:
         return measure.name + self._class_suffix(measure)
 
+    def term_of(self, measure: Measure) -> str:
+        """The name for a reader, who knows two metrics of masks by their aliases."""
+        name = measure.name
+        if self.predictions.are_masks and name in MASK_TITLES:
+            name = name.replace("jaccard", "iou").replace("f1", "dice")
+        return name + self._class_suffix(measure)
+
     def title_of(self, measure: Measure) -> str:
+        if self.predictions.are_masks and measure.name in MASK_TITLES:
+            return MASK_TITLES[measure.name] + self._class_suffix(measure)
         if measure.name == "accuracy" and measure.label is None:
             return ACCURACY_TITLES.get(self.predictions.classes.task, measure.title)
         return measure.title + self._class_suffix(measure)

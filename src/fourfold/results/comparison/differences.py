@@ -78,7 +78,9 @@ class Differences:
             return self.comparable(first.asked[0], f"Put another {Options.metric} first.")
         by_score = all(m.options.threshold is None and m.predictions.given is None for m in self.models)
         names = ["roc_auc", "macro_roc_auc"] if by_score else []
-        if first.predictions.classes.task in ("multilabel", "spans"):
+        if first.predictions.are_masks:
+            names.insert(0, "macro_iou" if first.predictions.classes.positive is None else "iou")
+        elif first.predictions.classes.task in ("multilabel", "spans"):
             names.append("micro_f1")
         elif first.estimate(parse_measure("prevalence")).value < RARE_POSITIVES:
             names.append("f1")

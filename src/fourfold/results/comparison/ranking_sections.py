@@ -14,7 +14,7 @@ from fourfold.results.finding import untested_among
 
 def ranking_sentence(differences: Differences, ranking: Sequence[Standing]) -> str:
     main, (best, *others) = differences.main, ranking
-    metric = differences.models[0].name_of(main)
+    metric = differences.models[0].term_of(main)
     if best.rank is None:
         return f"The models cannot be ranked by {metric}: {best.estimate.reason}."
     leaders = [each.name for each in ranking if each.rank == 1]

@@ -21,12 +21,12 @@ def verdict_sentence(differences: Differences, challenger: int) -> str:
     new, old = quote(differences.names[challenger]), quote(differences.names[0])
     found, verdict = differences.of(main, challenger), differences.verdict(challenger)
     if verdict == "not tested":
-        return f"{new} cannot be tested against {old} in {first.name_of(main)}: {found.reason}."
+        return f"{new} cannot be tested against {old} in {first.term_of(main)}: {found.reason}."
     values = [figure(differences.models[number].estimate(main).value) for number in (challenger, 0)]
     p = p_value(found.p)
-    evidence = f"{first.name_of(main)} {values[0]} against {values[1]}, p{p if p[0] == '<' else '=' + p}"
+    evidence = f"{first.term_of(main)} {values[0]} against {values[1]}, p{p if p[0] == '<' else '=' + p}"
     if verdict == "not distinguishable":
-        rows = extent(first, "token" if first.predictions.spans else "row")
+        rows = extent(first, "token" if first.predictions.spans else first.predictions.unit)
         opening = f"{new} is not distinguishable from {old} on {rows}: {evidence}."
     else:
         opening = f"{new} is {verdict} than {old}: {evidence}."
@@ -84,7 +84,8 @@ def row_change_sections(differences: Differences, challenger: int) -> list[Secti
     fixed, broken = differences.fixed_and_broken(challenger)
     if fixed is None:
         return []
-    count = plural(fixed, *(("entity", "entities") if differences.models[0].predictions.spans else ("row",)))
+    predictions = differences.models[0].predictions
+    count = plural(fixed, *(("entity", "entities") if predictions.spans else (predictions.unit,)))
     return [Paragraph(f"{quote(differences.names[challenger])} fixed {count} and broke {broken:,}.")]
 
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Flags, Ints
+from fourfold.base.arrays import Array, Flags, Ints, sum_by
 from fourfold.base.errors import InputError
 from fourfold.base.mentions import mention
 from fourfold.interpret.dataset import Dataset
@@ -12,6 +12,7 @@ from fourfold.interpret.predictions import Predictions
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.entities import entity_columns, wrong_entities
 from fourfold.sources.names import free_name
+from fourfold.tally.counting import number_groups
 from fourfold.tally.decisions import LabelSets, SingleLabels
 
 if TYPE_CHECKING:
@@ -38,16 +39,24 @@ def mistakes(
     wrong = ~_decisions(rows).right
     if right_in is not None:
         wrong &= _decisions(_cut_like(right_in, models)).right
-    cells = (wrong_entities(rows, wrong, places) if rows.spans else _boldest_first(rows, wrong))[:top]
+    counts = {}
+    if rows.spans:
+        cells = wrong_entities(rows, wrong, places)[:top]
+    elif rows.unit == "element":
+        cells, elements = (each[:top] for each in _commonest_first(rows, wrong, places))
+        counts["elements"] = pl.Series(elements, dtype=pl.Int64)
+    else:
+        cells = _boldest_first(rows, wrong)[:top]
     index = places[cells]
     frame = source.at(index)
     added = {"row_index": pl.Series(index, dtype=pl.Int64)} | (
         entity_columns(rows, cells, frame)
         if rows.spans
-        else {"error": pl.Series(_described(rows, cells), dtype=pl.String)}
+        else {"error": pl.Series(_described(rows, cells), dtype=pl.String), **counts}
     )
     # with_columns would need Polars' threads, which a forked worker has lost.
-    return frame.hstack([values.alias(free_name(name, frame.columns)) for name, values in added.items()])
+    named = [values.alias(free_name(name, frame.columns)) for name, values in added.items()]
+    return frame.hstack(named) if frame.width else pl.DataFrame(named)
 
 
 def _cut_like(model: Estimates, models: list[Predictions]) -> Predictions:
@@ -63,6 +72,18 @@ def _decisions(rows: Predictions) -> SingleLabels | LabelSets:
 def _boldest_first(rows: Predictions, wrong: Flags) -> Ints:
     cells = np.flatnonzero(wrong)
     return cells[np.argsort(-_boldness(rows)[cells], kind="stable")]
+
+
+def _commonest_first(rows: Predictions, wrong: Flags, places: Ints) -> tuple[Ints, Ints]:
+    """One cell for each kind of mistake in each row, and how many of the row's elements have it."""
+    decisions, cells = _decisions(rows), np.flatnonzero(wrong)
+    elements = rows.mass.n[cells]
+    if isinstance(decisions, SingleLabels) and len(cells):
+        kinds, _ = number_groups([places[cells], decisions.actual[cells], decisions.predicted[cells]])
+        firsts = np.unique(kinds, return_index=True)[1]
+        cells, elements = cells[firsts], sum_by(kinds, elements, len(firsts))
+    order = np.argsort(-elements, kind="stable")
+    return cells[order], elements[order]
 
 
 def _boldness(rows: Predictions) -> Array:

@@ -19,12 +19,18 @@ from fourfold.tally.entities import Entities
 from fourfold.tally.layout import STRATA, WEIGHT, numbered
 
 WORST_CLASSES = 10
+# Papers on segmentation list every class, and the usual data sets have no more.
+MOST_CLASSES_OF_MASKS = 40
 SHORT_TITLES = {
     "fpr": "FPR",
     "predicted_rate": "pred. rate",
     "macro_f1": "macro F1",
     "roc_auc": "AUC",
     "f1": "F1",
+    "iou": "IoU",
+    "dice": "Dice",
+    "macro_iou": "mean IoU",
+    "macro_dice": "mean Dice",
 }
 
 
@@ -113,20 +119,23 @@ def class_sections(model: Estimates) -> list[Section]:
         return []
     classes, table = model.predictions.classes, model.sample.decisions.table
     names = ["precision", "recall", "f1", *(["roc_auc"] if model.sample.class_scores else [])]
-    f1 = model.by_class("f1")
+    main, most = "f1", MOST_CLASSES_IN_PRINT
+    if model.predictions.are_masks:
+        names, main, most = ["precision", "recall", "dice", "iou"], "iou", MOST_CLASSES_OF_MASKS
+    of_main, title = model.by_class(main), SHORT_TITLES[main]
     shown = [
         k
         for k in range(len(classes.names))
         if table.counts.support[k] or table.counts.fp[k] or classes.task == "binary"
     ]
     sections: list[Section] = []
-    if len(shown) > MOST_CLASSES_IN_PRINT:
+    if len(shown) > most:
         sections.append(
-            Heading(f"The {WORST_CLASSES} worst of {len(shown):,} classes by F1; {where_all_are()}")
+            Heading(f"The {WORST_CLASSES} worst of {len(shown):,} classes by {title}; {where_all_are()}")
         )
         # Classes that never occur in the truth all score 0, and would hide the real ones.
         support = table.counts.support
-        shown = sorted(shown, key=lambda k: (not support[k], np.nan_to_num(f1[k].value), -support[k]))[
+        shown = sorted(shown, key=lambda k: (not support[k], np.nan_to_num(of_main[k].value), -support[k]))[
             :WORST_CLASSES
         ]
     rows = [
@@ -134,7 +143,7 @@ def class_sections(model: Estimates) -> list[Section]:
             short(classes.names[k]),
             amount(table.counts.support[k]),
             *(figure(model.estimate(replace(model.measure(name), label=k)).value) for name in names),
-            span(f1[k]),
+            span(of_main[k]),
         ]
         for k in shown
     ]
@@ -145,11 +154,13 @@ def class_sections(model: Estimates) -> list[Section]:
             figure(model.estimate(m).value) if m and (kind != "micro" or m.metric.name != "roc_auc") else ""
             for m in measures
         ]
-        rows.append([f"{kind} average", total, *values, span(model.estimate(model.measure(f"{kind}_f1")))])
+        rows.append(
+            [f"{kind} average", total, *values, span(model.estimate(model.measure(f"{kind}_{main}")))]
+        )
     header = [
         classes.nouns[0],
         "support",
         *(SHORT_TITLES.get(name, name) for name in names),
     ]
-    interval = interval_title(model.options) and f"F1 {interval_title(model.options)}"
+    interval = interval_title(model.options) and f"{title} {interval_title(model.options)}"
     return [*sections, Table([*header, interval], rows, "l" + "r" * len(header[1:]) + "l")]

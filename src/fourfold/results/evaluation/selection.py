@@ -34,6 +34,12 @@ def _of_ranks(model: Estimates) -> list[str]:
     return [] if model.predictions.places is None else [_top_k(model)[-1], "mrr"]
 
 
+def _of_masks(model: Estimates) -> list[str]:
+    if model.predictions.classes.positive is None:
+        return ["macro_iou", "macro_dice", "accuracy"]
+    return ["iou", "dice", "precision", "recall", "macro_iou", "accuracy"]
+
+
 def listed(model: Estimates) -> list[Measure]:
     plain = [name for name, metric in METRICS.items() if metric.listed]
     averaged = [f"{kind}_{name}" for name in OF_EACH_CLASS for kind in AVERAGES]
@@ -49,6 +55,8 @@ def headline(model: Estimates) -> list[Measure]:
     if classes.task == "spans":
         of_positive = ["precision", "recall", "f1"]
         return _with_asked(model, _applying(model, [*OF_ENTITIES, *of_positive, "macro_f1", "accuracy"]))
+    if model.predictions.are_masks and model.sample.decisions:
+        return _with_asked(model, _applying(model, _of_masks(model)))
     names = ["accuracy", *_of_ranks(model)]
     if classes.positive is not None:
         names += ["precision", "recall", "specificity", "npv", "f1"]
@@ -95,6 +103,8 @@ def of_each_slice(model: Estimates) -> list[Measure]:
         ]
     elif classes.task == "spans":
         names = [*reversed(OF_ENTITIES), "accuracy"]
+    if model.predictions.are_masks:
+        names = _of_masks(model)
     usual = _applying(model, [*names, "roc_auc"]) or _applying(model, ["macro_roc_auc"])
     chosen = [measure for measure in model.asked[: len(model.options.metric)] if model.applies(measure)]
     return _with_asked(model, [*chosen[:1], *usual])

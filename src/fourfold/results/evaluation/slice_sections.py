@@ -33,7 +33,7 @@ def slice_sections(model: Estimates) -> list[Section]:
 
 
 def _short_title(model: Estimates, measure: Measure) -> str:
-    name = model.name_of(measure)
+    name = model.term_of(measure)
     return SHORT_TITLES.get(name, name)
 
 
@@ -52,7 +52,8 @@ def slice_table(slices: Slices, shown: Sequence[int], measures: int, corner: str
         for k in shown
     ]
     titles = [_short_title(slices.whole, measure) for measure in slices.measures[:measures]]
-    sizes = ["rows", "positives"] if counts else ["tokens" if slices.whole.predictions.spans else "rows"]
+    unit = "token" if slices.whole.predictions.spans else slices.whole.predictions.unit
+    sizes = [f"{unit}s", "positives"] if counts else [f"{unit}s"]
     header = [corner, *sizes, titles[0], interval_title(slices.whole.options), *titles[1:]]
     return Table(header, rows, "l" + "r" * len(sizes) + "rl" + "r" * len(rest))
 
