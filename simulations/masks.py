@@ -74,15 +74,16 @@ def line_of(scenes, repeats):
     labelled = actual != VOID
     whole = ff.evaluate(actual=actual[labelled], predicted=predicted[labelled])
     truth, held, alarms = [whole[name].value for name in METRICS.values()], [], 0
+    stated = {"ignore": VOID, "labels": whole.labels}
     for repeat in range(repeats):
         actual, *models = scenes.draw(random, IMAGES, models=2)
-        both = ff.compare(actual=actual, predicted=models, ignore=VOID, metric="macro_iou", seed=repeat)
+        both = ff.compare(actual=actual, predicted=models, **stated, metric="macro_iou", seed=repeat)
         report = both.reports[0]
-        found = [report[name] if name in report else None for name in METRICS.values()]
+        found = [report[name] for name in METRICS.values()]
         # A class that lies in too few images gets no interval, which is not a miss.
         held.append(
             [
-                each.low <= true <= each.high if each and each.low < each.high else np.nan
+                each.low <= true <= each.high if each.low < each.high else np.nan
                 for each, true in zip(found, truth, strict=True)
             ]
         )

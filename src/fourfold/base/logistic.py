@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fourfold.base.arrays import Floats
+from fourfold.base.threads import by_rows
 
 EPSILON = float(np.finfo(np.float64).eps)
 
@@ -20,6 +21,10 @@ def logit(probabilities: ArrayLike) -> Floats:
 
 
 def softmax(logits: Floats) -> Floats:
+    return by_rows(lambda rows: _softmax(logits[rows]), logits)
+
+
+def _softmax(logits: Floats) -> Floats:
     finite = np.nan_to_num(logits, posinf=1e300, neginf=-1e300)
     raised = np.exp(finite - finite.max(-1, keepdims=True))
     return np.asarray(raised / raised.sum(-1, keepdims=True))

@@ -66,9 +66,25 @@ def extremes(values: Array) -> Array:
     return np.array([found[:, 0].min(), found[:, 1].max()])
 
 
+def by_rows(work: Callable[[slice], Array], matrix: Array) -> Array:
+    """`work` on blocks of a matrix's rows, joined. Its temporaries then stay in cache."""
+    rows = max(BLOCK_ROWS // 2 // max(matrix.shape[1], 1), 1)
+    if len(matrix) <= rows:
+        return work(slice(0, len(matrix)))
+    first = work(slice(0, 1))
+    joined = np.empty((len(matrix), *first.shape[1:]), first.dtype)
+    map_threads(
+        lambda block: np.copyto(joined[block], work(block)),
+        [*blocks(slice(0, len(matrix)), rows)],
+        matrix.size,
+    )
+    return joined
+
+
 def transposed(matrix: Array) -> Array:
     """Each column of a tall matrix in one piece. Block by block, its rows are read from memory only once."""
     columns = np.empty(matrix.shape[::-1], matrix.dtype)
     rows = max(BLOCK_ROWS // max(matrix.shape[1], 1), 64)
-    map_blocks(lambda block: np.copyto(columns[:, block], matrix[block].T), len(matrix), rows)
+    parts = list(blocks(slice(0, len(matrix)), rows))
+    map_threads(lambda block: np.copyto(columns[:, block], matrix[block].T), parts, matrix.size)
     return columns

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
@@ -12,6 +13,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
 from fourfold.base.notes import Note
 from fourfold.base.option import Stage
+from fourfold.base.text import printable
 from fourfold.interpret.arguments import as_scores
 from fourfold.interpret.axes import as_elements
 from fourfold.interpret.bins import rebinned
@@ -32,6 +34,7 @@ from fourfold.sources.names import matching, squeezed
 from fourfold.sources.saved import check_rows, is_counted, merged, tallies_in
 from fourfold.sources.source import Plan, Source
 from fourfold.tally.content import Content
+from fourfold.tally.elements import WHERE_CLASS_SCORES
 from fourfold.tally.layout import ACTUAL, PROXY, WEIGHT, role_of
 
 if TYPE_CHECKING:
@@ -65,6 +68,8 @@ def counted(tables: Sequence[Any], outputs: Sequence[Output], options: Options) 
         _check_counted(content, roles | {"truth": options.truth, "id": options.id})
         return content, None
     if is_paths(data):
+        if len(tables) == 1 and (found := _masks_of_file(data, options)):
+            return _of_memory(found[1], roles, outputs, options, found[0])
         return _of_files(tables, roles, outputs, options)
     if misplaced := options.changed(Stage.FILES):
         raise InputError(
@@ -105,6 +110,8 @@ def _rows(
     ):
         source, plan, doubts = found
         notes = [*notes, *doubts]
+    elif options.class_axis is not None:
+        raise InputError(f"{Options.class_axis} does not apply to this data. {WHERE_CLASS_SCORES}")
     return Rows(source, plan, options, scopes, notes)
 
 
@@ -133,6 +140,19 @@ def open_table(paths: Any, named: Sequence[str], options: Options) -> "FileTable
     check_rows(paths)
     known = USUAL.union(map(squeezed, named))
     return open_files(as_list(paths), options, lambda name: squeezed(name) in known)
+
+
+def _masks_of_file(paths: Any, options: Options) -> tuple[str, dict[str, Any]] | None:
+    """The name and the arrays of a single NumPy archive that holds masks."""
+    path, *others = map(Path, as_list(paths))
+    if others or options.truth is not None or path.suffix != ".npz" or not path.is_file():
+        return None
+    from fourfold.sources.files.finding import LocalFile
+    from fourfold.sources.files.numpy_files import masks_in
+
+    name = printable(path.name)
+    arrays = masks_in(LocalFile(name, path), options, lambda name: squeezed(name) in USUAL)
+    return None if arrays is None else (name, arrays)
 
 
 def _of_files(
@@ -200,15 +220,16 @@ def _of_engine(
 
 
 def _of_memory(
-    data: Any, roles: Mapping[str, Any], outputs: Sequence[Output], options: Options
+    data: Any, roles: Mapping[str, Any], outputs: Sequence[Output], options: Options, name: str | None = None
 ) -> ContentAndRows:
     if data is None:
         rows = _rows(*plan_of_values(outputs, options), options)
         return rows.content, rows
     memory = Memory(as_table(data), options.na)
+    memory.name = name
     named = {role: given for role, given in roles.items() if is_names(given)}
     picks, shown = _added(memory, {role: roles[role] for role in roles if role not in named}, options)
-    scope = Scope(None, memory.columns, memory.sample)
+    scope = Scope(name, memory.columns, memory.sample)
     picker = Picker(scope, [scope] * len(outputs), options, picks).pick(named)
     picker.facts |= unwrap_answers(memory, picker.picks, shown)
     return _counted(memory, picker, outputs, options, shown)

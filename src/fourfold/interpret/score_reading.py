@@ -22,6 +22,7 @@ from fourfold.interpret.predictions import DEFAULT_THRESHOLD, Scored
 from fourfold.options import Options
 from fourfold.sources.source import SAMPLE_ROWS
 from fourfold.tally.cells import Coded
+from fourfold.tally.elements import MASKS
 
 BEFORE_MAP = "labels before the map"
 OUT_OF_RANGE = "the scores are not all between 0 and 1"
@@ -164,7 +165,14 @@ def classes_of_columns(
         return named, []
     if declared and len(declared) == width and set(actual) <= set(declared):
         return list(declared), []
-    if not declared and len(names) < 2 and (found := _unnamed_columns(width, actual, options, facts)):
+    # A mean IoU often leaves out the background, whose column is there all the same.
+    are_some = facts.get(MASKS) and len(declared or ()) < width
+    every = {*actual, *(declared or ())}
+    if (
+        (are_some or not declared)
+        and len(names) < 2
+        and (found := _unnamed_columns(width, every, options, facts))
+    ):
         return found
     columns = (
         f"The score columns {quotes(names)}" if len(names) > 1 else f"The {plural(width, 'score column')}"

@@ -110,8 +110,9 @@ class SingleLabelReader:
             if not self.declared:
                 check_not_ids(actual, predicted, self.cells.rows, names[0])
                 check_not_ids(predicted, actual, self.cells.rows, names[1])
+            expected = known.union(self.options.ignore or ()) if ROW in self.layout.columns else known
             self.notes += stray_answer_notes(
-                column, self.cells.n, known, declared=bool(self.declared), who=self.layout.whose(key)
+                column, self.cells.n, expected, declared=bool(self.declared), who=self.layout.whose(key)
             )
             if not self.declared and not self.options.map_predicted:
                 self.notes += coding_notes(known, predicted, self.layout.whose(key))

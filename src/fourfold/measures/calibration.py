@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
 from fourfold.base.logistic import EPSILON, logit, sigmoid
-from fourfold.base.threads import map_blocks
+from fourfold.base.threads import by_rows, map_blocks
 from fourfold.measures.estimators import Fit, Influence, Mean
 from fourfold.measures.registry import Basis, metric
 from fourfold.tally.scores import ClassScores, Scores
@@ -33,10 +33,13 @@ def brier(cells: Scores | ClassScores) -> Floats:
     """The mean squared gap between the probability and what happened."""
     if isinstance(cells, Scores):
         return np.square(cells.score - cells.positive)
-    gaps = cells.score - cells.truth
-    summed: Floats = np.einsum("ij,ij->i", gaps, gaps)
+    summed = by_rows(lambda rows: _squares(cells.score[rows] - cells.truth[rows]), cells.score)
     # Two columns say no more than one, and must give the same figure.
-    return summed / 2 if gaps.shape[1] == 2 else summed
+    return summed / 2 if cells.score.shape[1] == 2 else summed
+
+
+def _squares(gaps: Floats) -> Floats:
+    return np.asarray(np.einsum("ij,ij->i", gaps, gaps))
 
 
 @metric(

@@ -71,6 +71,7 @@ class ElementArrays(Memory):
     def __init__(self, memory: Memory, stacks: Mapping[str, Stack], sizes: Ints, na: Sequence[str]) -> None:
         """`stacks` are by the plan's keys, and `sizes` says how many elements each row has."""
         super().__init__(na=na)
+        self.name = memory.name
         self._values = {column: memory.given(column) for column in memory.columns}
         self._stacks, self._sizes = stacks, sizes
 
@@ -172,5 +173,5 @@ class ElementArrays(Memory):
                 hits = np.isnan(found) if found.dtype.kind == "f" else found < 0
             if len(places := np.nonzero(hits)[0]):
                 within = np.searchsorted(np.cumsum(self._sizes[span]), places[0], side="right")
-                return f"Row at index {span.start + within}"
+                return self.first_place(column, span.start + int(within))
         return None

@@ -71,6 +71,10 @@ class Memory:
         given = self._values[column]
         values = plain(given[:SAMPLE_ROWS], column) if is_on_device(given) else self.values(column)
         head = (values.iloc if library_of(values) == "pandas" else values)[:SAMPLE_ROWS]
+        if isinstance(head, np.ndarray) and head.ndim > 2 and head.size:
+            # Of masks, some places in the first few show what they hold.
+            flat = head[:20].reshape(len(head[:20]), -1)
+            head = flat[:, :: flat.shape[1] // SAMPLE_ROWS + 1]
         return [spell(value) for value in as_objects(head)]
 
     def facts(self, column: str) -> dict[str, Any]:

@@ -23,6 +23,9 @@ MOST_LISTED_ELEMENTS = 50_000_000
 MOST_CLASS_SCORES = 10_000_000
 # The facts that a row has two axes or more, and that its class scores stay however many they are.
 MASKS, SCORES_KEPT = "masks", "scores are kept"
+WHERE_CLASS_SCORES = (
+    "The class scores of elements are read from arrays, or one .npz file that has the truth too."
+)
 UNLIKE_SHAPES = (
     "A row's actual and predicted labels have unlike shapes, so they do not pair up place by place."
     " Give both the same axes, as with .transpose(...)."
@@ -162,6 +165,7 @@ def unpaired_error(sizes: Sequence[tuple[str, int]]) -> InputError:
     return InputError(
         f"Elements pair up place by place, but a row has {found}. Give each element one label, and class"
         f" scores as {Options.score}; or for sets of labels, {Options.task('multilabel')}."
+        f" {WHERE_CLASS_SCORES}"
     )
 
 

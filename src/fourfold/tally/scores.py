@@ -15,6 +15,8 @@ from fourfold.tally.sorting import count_scores
 
 # Coarse steps cut the scores at this many positives, closest together at the two ends.
 MOST_CUTS = 48
+# Fewer cells are sorted sooner than they are condensed.
+FEWEST_TO_CONDENSE = 5_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -114,6 +116,30 @@ class Scores:
         return replace(self, mass=Mass(self.mass.n, weight))
 
     @cached_property
+    def condensed(self) -> "Condensed | None":
+        """The cells below every positive as one, since their order changes no ranking metric.
+
+        For one class of a thousand, that is nearly all of them. None where it would not pay.
+        """
+        mass, rank = self.mass, self.rank
+        if (
+            len(rank) < FEWEST_TO_CONDENSE
+            or not (mass.is_plain and is_ones(mass.weight))
+            or self.known is not None
+        ):
+            return None
+        if not 0 < np.count_nonzero(self.positive) < len(rank) // 20:
+            return None
+        lowest = rank[self.positive].min()
+        above = rank >= lowest
+        if 2 * np.count_nonzero(above) > len(rank) or lowest == -np.inf:
+            return None
+        (cells,) = above.nonzero()
+        n = np.append(np.ones(len(cells), np.int64), len(rank) - len(cells))
+        kept = np.append(self.positive[cells], False), np.append(rank[cells], -np.inf)
+        return Condensed(Scores(*kept, Mass(n, n)), cells)
+
+    @cached_property
     def runs(self) -> tuple[Run, Run]:
         """The negatives' and the positives' ranks."""
         return self._runs(self.rank)
@@ -121,6 +147,8 @@ class Scores:
     @cached_property
     def ranking(self) -> Ranking:
         """A step for each distinct positive score. This never merges the two classes' sorted scores."""
+        if self.condensed:
+            return self.condensed.scores.ranking
         negatives, positives = self.runs
         first, past = places_among(negatives.score, positives.score)
         fp = negatives.at_or_above(first)[::-1]
@@ -190,6 +218,13 @@ class Scores:
             (groups, score), n, sums = count_scores(positive.view(np.uint8), 2, score, n, addends)
             runs = _split(int(np.count_nonzero(groups == 0)), score, sums.get("weight", n))
         return runs
+
+
+class Condensed(NamedTuple):
+    scores: Scores
+    """Its last cell stands for all that were merged."""
+    cells: Ints
+    """Where each of the others came from."""
 
 
 def _split(cut: int, score: Floats, weight: Array) -> tuple[Run, Run]:

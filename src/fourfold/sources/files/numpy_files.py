@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import permutations
 from typing import IO, Any
 
 import numpy as np
@@ -69,15 +70,7 @@ def _values_in(dtype: np.dtype[Any]) -> int:
 
 def open_arrays(source: LocalFile, options: Options, is_known: IsKnown, workspace: Workspace) -> Part:
     with _reading(source), ExitStack() as stack:
-        if source.start(2) == b"PK":
-            archive = stack.enter_context(zipfile.ZipFile(source.path))
-            stored = [
-                _Stored(entry.filename.removesuffix(".npy"), partial(archive.open, entry), entry.file_size)
-                for entry in archive.infolist()
-            ]
-        else:
-            stored = [_Stored("", lambda: source.path.open("rb"), source.path.stat().st_size)]
-        kept, notes = _of_one_length(source.name, stored, is_known)
+        kept, notes = _of_one_length(source.name, _stored_in(source, stack), is_known)
         _check(source.name, kept, options)
         columns = [pair for each in kept for pair in _columns(source.name, each.name, each.load(source.name))]
     if options.matrix is not None and len(columns) == 1 and (matrix := columns[0][1]).ndim == 2:
@@ -197,3 +190,31 @@ def _stored_column(connection: DuckDBPyConnection, name: str, values: Array) -> 
     connection.execute(f"CREATE TABLE array_{name} AS {query}")
     connection.unregister("given")
     return f"array_{name}"
+
+
+def masks_in(source: LocalFile, options: Options, is_known: IsKnown) -> dict[str, Array] | None:
+    """The arrays of an archive of masks or tokens. As lists they would be slow, and lose a class axis."""
+    with _reading(source), ExitStack() as stack:
+        kept, notes = _of_one_length(source.name, _stored_in(source, stack), is_known)
+        if notes or not any(_may_answer(one.shape, other.shape) for one, other in permutations(kept[:20], 2)):
+            return None
+        _check(source.name, kept, options)
+        return {each.name: each.load(source.name) for each in kept}
+
+
+def _may_answer(answers: tuple[int, ...], truth: tuple[int, ...]) -> bool:
+    """Whether the shape is the truth's, or that with an axis of classes."""
+    others = [
+        answers[:axis] + rest + answers[axis + 1 :] for axis in range(1, len(answers)) for rest in ((), (1,))
+    ]
+    return len(answers) > 2 and truth in (answers, *others)
+
+
+def _stored_in(source: LocalFile, stack: ExitStack) -> list[_Stored]:
+    if source.start(2) != b"PK":
+        return [_Stored("", lambda: source.path.open("rb"), source.path.stat().st_size)]
+    archive = stack.enter_context(zipfile.ZipFile(source.path))
+    return [
+        _Stored(entry.filename.removesuffix(".npy"), partial(archive.open, entry), entry.file_size)
+        for entry in archive.infolist()
+    ]
