@@ -53,9 +53,10 @@ SURFACE = {
     "Estimate": "high low method reason to_dict value",
     "Evaluation": f"{OF_EVERY_RESULT} at choose_threshold classes confusion decision_curve errors explain"
     " gain_curve labels partial_auc positive pr_curve reliability require roc_curve rows slices sweep task"
-    " folds runs threshold valid_answers",
+    " folds runs threshold valid_answers values",
     "InputError": "options",
     "InputWarning": "",
+    "Meter": "evaluate gather reset tally update values",
     "Note": "code message options",
     "Requirement": "met reason rule value",
     "RowsNeeded": "explain notes to_dict to_html to_markdown",

@@ -70,6 +70,7 @@ def commands():
 
 def options():
     takers = {name: inspect.signature(getattr(ff, name)).parameters for name in FUNCTIONS}
+    takers["Meter"] = inspect.signature(ff.Meter).parameters
     takers["choose_threshold"] = inspect.signature(ff.Evaluation.choose_threshold).parameters
     for stage in Stage:
         rows = [

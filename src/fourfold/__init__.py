@@ -20,6 +20,7 @@ _HOMES = {
     "Evaluation": "results.evaluation.evaluation",
     "InputError": "base.errors",
     "InputWarning": "base.errors",
+    "Meter": "results.meter.meter",
     "Note": "base.notes",
     "Requirement": "results.rules",
     "RowsNeeded": "results.sampling.needed",

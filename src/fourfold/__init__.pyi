@@ -15,6 +15,7 @@ from fourfold.results.estimate import Estimate as Estimate
 from fourfold.results.evaluation.evaluation import Evaluation as Evaluation
 from fourfold.base.errors import InputError as InputError
 from fourfold.base.errors import InputWarning as InputWarning
+from fourfold.results.meter.meter import Meter as Meter
 from fourfold.base.notes import Note as Note
 from fourfold.results.rules import Requirement as Requirement
 from fourfold.results.sampling.needed import RowsNeeded as RowsNeeded
@@ -24,7 +25,7 @@ from fourfold.results.evaluation.own_metrics import define_metric as define_metr
 from fourfold.sources.saved import load as load
 
 __version__: str
-__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'compare', 'count', 'cross_validate', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
+__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Meter', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'compare', 'count', 'cross_validate', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
 
 def compare(
     data: Any = None,

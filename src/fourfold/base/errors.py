@@ -29,3 +29,9 @@ class InputWarning(UserWarning):
 def placed(error: InputError, place: str | None) -> InputError:
     """The same error at this place, unless it names one already."""
     return error if error._place or not place else type(error)(error._cause, place)
+
+
+def within(error: InputError, whole: str) -> InputError:
+    """The same error, in a larger thing than any place that it names."""
+    inner = error._place and error._place[:1].lower() + error._place[1:]
+    return InputError(error._cause, f"{whole}, {inner}" if inner else whole)

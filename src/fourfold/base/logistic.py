@@ -7,6 +7,8 @@ from fourfold.base.arrays import Floats
 from fourfold.base.threads import by_rows
 
 EPSILON = float(np.finfo(np.float64).eps)
+# What stands for an infinite one, so that two can be subtracted.
+LARGEST_LOGIT = 1e300
 
 
 def sigmoid(logits: ArrayLike) -> Floats:
@@ -25,6 +27,6 @@ def softmax(logits: Floats) -> Floats:
 
 
 def _softmax(logits: Floats) -> Floats:
-    finite = np.nan_to_num(logits, posinf=1e300, neginf=-1e300)
+    finite = np.nan_to_num(logits, posinf=LARGEST_LOGIT, neginf=-LARGEST_LOGIT)
     raised = np.exp(finite - finite.max(-1, keepdims=True))
     return np.asarray(raised / raised.sum(-1, keepdims=True))

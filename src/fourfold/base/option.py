@@ -2,7 +2,7 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
 from enum import Enum
 from functools import wraps
@@ -81,11 +81,11 @@ def keywords(*options: Option[Any]) -> Callable[[Callable[..., Returned]], Calla
         *own, _ = signature.parameters.values()
         listed = [*own, *map(_parameter, options)]
         known = {parameter.name for parameter in listed}
+        called = function.__qualname__.removesuffix(".__init__").rpartition(".")[2]
 
         @wraps(function)
         def checked(*arguments: Any, **given: Any) -> Returned:
-            for name in given.keys() - known:
-                raise _unexpected(function.__name__, name, sorted(known))
+            check_keywords(called, given, known)
             return function(*arguments, **given)
 
         vars(checked)["__signature__"] = signature.replace(parameters=listed)
@@ -105,8 +105,9 @@ def _parameter(option: Option[Any]) -> inspect.Parameter:
     )
 
 
-def _unexpected(function: str, name: str, known: Sequence[str]) -> TypeError:
-    from difflib import get_close_matches
+def check_keywords(function: str, given: Mapping[str, Any], known: Set[str]) -> None:
+    for name in given.keys() - known:
+        from difflib import get_close_matches
 
-    hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, known, 1))
-    return TypeError(f"{function}() got an unexpected keyword argument {name!r}.{hint}")
+        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, sorted(known), 1))
+        raise TypeError(f"{function}() got an unexpected keyword argument {name!r}.{hint}")

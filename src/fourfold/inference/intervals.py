@@ -31,6 +31,7 @@ from fourfold.measures.values import class_of, estimator_of, mass_for, scores_fo
 from fourfold.tally.decisions import SingleLabels
 from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Scores
+from fourfold.tally.summary import ScoreSummary
 
 # Wilson's interval over so wide a range is the score interval of a mean that has no upper limit.
 NO_CEILING = 1e9
@@ -123,6 +124,7 @@ def _by_influence(measure: Measure, sample: Sample, settings: Settings, value: f
     metric, influence, cells = measure.metric, influence_of(measure, sample), scores_for(measure, sample)
     kind = metric.estimator
     of_many = isinstance(cells, ClassScores) and not measure.average and len(cells.classes) > 2
+    of_many |= isinstance(cells, ScoreSummary)
     if isinstance(kind, Mean) and kind.high_of_two_classes and not of_many:
         metric = replace(metric, high=kind.high_of_two_classes)
     spread = sample.mass.variance(influence.cells)

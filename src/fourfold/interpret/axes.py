@@ -57,7 +57,7 @@ def as_elements(
     stacks, shapes, widths = _with_class_axes(stacks, options)
     sizes = np.array([math.prod(shape) for shape in shapes], np.int64)
     sizes = np.broadcast_to(sizes, len(stacks[ACTUAL].rows))
-    facts = {MASKS: True} if any(len(_squeezed(shape)) > 1 for shape in set(shapes)) else {}
+    facts = {MASKS: True} if any(len(squeezed_shape(shape)) > 1 for shape in set(shapes)) else {}
     if widths and _needs_scores(options):
         facts[SCORES_KEPT] = True
     layout = replace(
@@ -176,7 +176,7 @@ def _shapes(rows: Any) -> list[RowShape]:
     return [tuple(rows.shape[1:])]
 
 
-def _squeezed(shape: RowShape) -> RowShape:
+def squeezed_shape(shape: RowShape) -> RowShape:
     return tuple(size for size in shape if size != 1)
 
 
@@ -186,7 +186,7 @@ def _without(shape: RowShape, axis: int | None) -> RowShape:
 
 def _pair_up(one: RowShape, other: RowShape) -> bool:
     """Axes of one entry change nothing, and a flat row pairs with any shape."""
-    one, other = _squeezed(one), _squeezed(other)
+    one, other = squeezed_shape(one), squeezed_shape(other)
     return one == other or (math.prod(one) == math.prod(other) and min(len(one), len(other)) <= 1)
 
 
@@ -245,15 +245,19 @@ def _stated_axis(stated: int, depth: int) -> int:
     return axis
 
 
-def _lacking_axis(pairs: set[tuple[RowShape, RowShape]], name: str) -> int | None:
-    """The axis of the scores that the truth lacks in every row, if there is one."""
+def axes_lacking(pairs: set[tuple[RowShape, RowShape]]) -> list[int]:
+    """The axes of the scores that could be the one which the truth lacks, in every row."""
     if all(math.prod(truth) == math.prod(own) for truth, own in pairs):
-        return None
-    axes = [
+        return []
+    return [
         axis
         for axis in range(min(len(own) for _, own in pairs))
-        if all(_squeezed(truth) == _squeezed(_without(own, axis)) for truth, own in pairs)
+        if all(squeezed_shape(truth) == squeezed_shape(_without(own, axis)) for truth, own in pairs)
     ]
+
+
+def _lacking_axis(pairs: set[tuple[RowShape, RowShape]], name: str) -> int | None:
+    axes = axes_lacking(pairs)
     if len(axes) > 1:
         raise InputError(
             f"A row of {quote(name)} has the shape {min(pairs)[1]}, so more than one axis could hold the"

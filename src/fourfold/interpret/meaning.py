@@ -26,6 +26,7 @@ from fourfold.interpret.single_label import SingleLabelReader
 from fourfold.interpret.spans.reading import EntityReader
 from fourfold.interpret.spans.sentences import SentenceReader
 from fourfold.interpret.spans.tags import are_tagged_sentences, doubt_if_flat
+from fourfold.interpret.summaries import SummaryReader
 from fourfold.interpret.unlabelled import check_one_label_a_row
 from fourfold.options import Options
 from fourfold.sources.limits import check_class_count
@@ -48,6 +49,7 @@ from fourfold.tally.layout import (
     role_of,
 )
 from fourfold.tally.mass import Mass
+from fourfold.tally.summary import SUMMARY
 
 
 class Meaning(NamedTuple):
@@ -125,10 +127,11 @@ def interpret(
     if options.map:
         before = labels_before_map(shape.keys[ACTUAL], options.map)
         layout = replace(layout, facts={**layout.facts, BEFORE_MAP: before})
+    single_label = SummaryReader if SUMMARY in layout.facts else SingleLabelReader
     reader = (
         MultilabelReader(cells, layout, options, declared)
         if shape.multilabel
-        else SingleLabelReader(cells, layout, options, declared, shape.columns)
+        else single_label(cells, layout, options, declared, shape.columns)
     )
     slices = {layout.name_of(key): as_coded(cells.keys[key]) for key in layout.keys_of("by")}
     costs = {role: cells.sums[role] for role in COSTS if role in cells.sums}

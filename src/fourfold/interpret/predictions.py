@@ -19,6 +19,7 @@ from fourfold.tally.grid import ScoreGrid
 from fourfold.tally.mass import Mass
 from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Places, Scores
+from fourfold.tally.summary import TOP, ScoreSummary
 
 DEFAULT_THRESHOLD = 0.5
 FEW_UNCOVERED = 0.02
@@ -96,6 +97,8 @@ class Predictions:
     population: Population | None = None
     """Where these cells are the labelled ones among more."""
     share: TableShare | None = field(default=None, kw_only=True)
+    summary: ScoreSummary | None = None
+    """What a meter kept in place of a score for each class."""
 
     def __getitem__(self, index: Ints) -> "Predictions":
         """Some of the cells, with the classes, the threshold and all else as decided on the whole."""
@@ -114,6 +117,7 @@ class Predictions:
             unknown=None if self.unknown is None else self.unknown[index],
             spans=self.spans and self.spans[index],
             population=None,
+            summary=self.summary and self.summary.of_cells(index, self.mass[index]),
             slices={name: column[index] for name, column in self.slices.items()},
             costs={name: values[index] for name, values in self.costs.items()},
         )
@@ -172,6 +176,10 @@ class Predictions:
         return scores
 
     def _one_score(self) -> Scores:
+        if self.summary:
+            raise InputError(
+                "This needs scores, which the meter did not keep. Make one that names no metric."
+            )
         if self.scored is None:
             raise InputError(
                 f"This needs scores, and there are only predicted labels. Name them with {Options.score}."
@@ -246,6 +254,7 @@ class Predictions:
             self._confidence(decisions),
             None if self.places is None else Places(self.places, self.mass),
             are_flags=self.classes.task == "flags",
+            summary=self.summary and replace(self.summary, mass=self.mass),
         )
 
     def _decisions(self) -> SingleLabels | LabelSets | None:
@@ -262,7 +271,10 @@ class Predictions:
         return SingleLabels(actual, predicted, self.mass, self.classes.chosen, self.classes.positions)
 
     def _confidence(self, decisions: SingleLabels | LabelSets | None) -> Scores | None:
-        scored = self.scored
+        scored, summary = self.scored, self.summary
+        # With a positive class, calibration is that of its own score, for which this must not stand in.
+        if decisions and summary and TOP in summary.figures and self.classes.positive is None:
+            return Scores(decisions.right, summary.figures[TOP], self.mass, summary.not_probabilities)
         if (
             scored is None
             or not isinstance(decisions, SingleLabels)

@@ -13,6 +13,7 @@ from fourfold.base.threads import by_rows, map_blocks
 from fourfold.measures.estimators import Fit, Influence, Mean
 from fourfold.measures.registry import Basis, metric
 from fourfold.tally.scores import ClassScores, Scores
+from fourfold.tally.summary import OWN, SQUARES, ScoreSummary
 
 BINS = 10
 NO_FIT = "only one actual class, or a score of exactly 0 or 1 is wrong"
@@ -27,12 +28,15 @@ _LOSS = {"undefined": "no rows", "better": "lower", "needs_probabilities": True}
     aliases=("brier_score",),
     formula="mean of (probability - outcome)², summed over three or more classes",
     high=2.0,
+    summary=(OWN, SQUARES),
     **_LOSS,
 )
-def brier(cells: Scores | ClassScores) -> Floats:
+def brier(cells: Scores | ClassScores | ScoreSummary) -> Floats:
     """The mean squared gap between the probability and what happened."""
     if isinstance(cells, Scores):
         return np.square(cells.score - cells.positive)
+    if isinstance(cells, ScoreSummary):
+        return np.square(1 - cells.figures[OWN]) + cells.figures[SQUARES]
     summed = by_rows(lambda rows: _squares(cells.score[rows] - cells.truth[rows]), cells.score)
     # Two columns say no more than one, and must give the same figure.
     return summed / 2 if cells.score.shape[1] == 2 else summed
@@ -51,14 +55,15 @@ def _squares(gaps: Floats) -> Floats:
     aliases=("cross_entropy", "logloss"),
     formula="mean of -ln(probability of the actual class), clipped at machine epsilon",
     high=inf,
+    summary=(OWN,),
     **_LOSS,
 )
-def log_loss(cells: Scores | ClassScores) -> Floats:
+def log_loss(cells: Scores | ClassScores | ScoreSummary) -> Floats:
     """The mean surprise at what happened, which punishes confident mistakes hard."""
     if isinstance(cells, Scores):
         of_actual = np.abs(cells.score - ~cells.positive)
     else:
-        of_actual = cells.score[cells.truth]
+        of_actual = cells.figures[OWN] if isinstance(cells, ScoreSummary) else cells.score[cells.truth]
     return np.asarray(-np.log(np.clip(of_actual, EPSILON, 1 - EPSILON)))
 
 

@@ -1,5 +1,7 @@
 """Metrics that need a score for every class."""
 
+from typing import Any
+
 import numpy as np
 
 from fourfold.base.arrays import Array, Floats, divide
@@ -8,6 +10,7 @@ from fourfold.measures.estimators import Mean, OfBalancedRanks, PairShare, RowSh
 from fourfold.measures.ranking import roc_auc
 from fourfold.measures.registry import Basis, Metric, family, metric, register
 from fourfold.tally.scores import ClassScores, Places, Scores
+from fourfold.tally.summary import PLACE
 
 
 @metric(
@@ -37,9 +40,13 @@ def places_of_actual(cells: ClassScores | Places) -> Array:
     """For each cell, how many classes come before its actual one. Ties go to the earlier column."""
     if isinstance(cells, Places):
         return cells.place
-    own = cells.score[cells.truth][:, None]
     earlier = np.arange(cells.score.shape[1]) < cells.truth.argmax(1)[:, None]
-    return np.asarray(np.count_nonzero((cells.score > own) | ((cells.score == own) & earlier), axis=1))
+    return np.asarray(are_ahead(cells.score, cells.score[cells.truth][:, None], earlier).sum(1))
+
+
+def are_ahead(score: Any, own: Any, earlier: Any) -> Any:
+    """Which of a row's classes rank above the one that has the score `own`. For NumPy or PyTorch."""
+    return (score > own) | ((score == own) & earlier)
 
 
 @metric(
@@ -51,6 +58,7 @@ def places_of_actual(cells: ClassScores | Places) -> Array:
     formula="mean of 1 / rank of the actual class, or 0 where it is not among the answers",
     undefined="no rows",
     listed=False,
+    summary=(PLACE,),
 )
 def mrr(cells: ClassScores | Places) -> Floats:
     """How near the top of the ranking the actual class comes: 1 if first, 1/2 if second, and so on."""
@@ -70,6 +78,7 @@ def top_k_accuracy(k: float) -> Metric | None:
         lambda cells: (places_of_actual(cells) < k).astype(np.float64),
         formula=f"rows with the actual class in the top {k:.0f} / rows",
         undefined="no rows",
+        summary=(PLACE,),
     )
 
 

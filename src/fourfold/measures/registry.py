@@ -78,6 +78,8 @@ class Metric:
     needs_order: bool = False
     confidence: Literal["never", "without a positive class", "always"] = "never"
     """When it reads the predicted class's own score, with a right answer as the positive outcome."""
+    summary: tuple[str, ...] = ()
+    """The figures of a `ScoreSummary` that serve it as well as a score for every class does."""
     accuracy_as: tuple[str, ...] = ()
     """The averages over all classes that are accuracy by another name."""
     listed: bool = True

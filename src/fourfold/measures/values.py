@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,6 +17,10 @@ from fourfold.tally.entities import Entities
 from fourfold.tally.mass import Mass
 from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Places, Scores
+from fourfold.tally.summary import ScoreSummary
+
+ScoredCells: TypeAlias = Scores | ClassScores | Places | ScoreSummary
+NOT_KEPT = "the meter did not keep the scores that it needs"
 
 
 def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
@@ -28,6 +33,8 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
     if not metric.is_of_decisions:
         if scores_for(measure, sample) is not None:
             return None
+        if sample.summary:
+            return NOT_KEPT
         if sample.class_scores is None:
             return "needs a score for every class" if sample.scores or sample.confidence else "needs scores"
         if is_of_one_class(metric) and measure.label is None:
@@ -90,7 +97,7 @@ def _in_some_runs(measure: Measure, sample: Sample) -> str:
 
 def why_not_probabilities(measure: Measure, sample: Sample) -> str | None:
     cells = scores_for(measure, sample) if measure.metric.needs_probabilities else None
-    return cells.not_probabilities if isinstance(cells, Scores | ClassScores) else None
+    return cells.not_probabilities if isinstance(cells, Scores | ClassScores | ScoreSummary) else None
 
 
 def estimator_of(measure: Measure, sample: Sample) -> tuple[Measure, Estimator]:
@@ -131,7 +138,7 @@ def mass_for(measure: Measure, sample: Sample) -> Mass:
     return sample.mass
 
 
-def scores_for(measure: Measure, sample: Sample) -> Scores | ClassScores | Places | None:
+def scores_for(measure: Measure, sample: Sample) -> ScoredCells | None:
     """The scored cells that a measure reads."""
     metric, many = measure.metric, sample.class_scores
     if metric.confidence == "always":
@@ -145,7 +152,8 @@ def scores_for(measure: Measure, sample: Sample) -> Scores | ClassScores | Place
         return (sample.places if metric.basis is Basis.LOSS else None) or one_label_a_row
     if measure.label is None and (many or not sample.scores):
         if metric.basis is Basis.LOSS:
-            return one_label_a_row
+            is_kept = sample.summary and metric.summary and set(metric.summary) <= set(sample.summary.figures)
+            return sample.summary if is_kept else one_label_a_row
         if metric.confidence != "never":
             return sample.scores or sample.confidence
     return sample.scores
@@ -214,13 +222,13 @@ def row_values(metric: Metric, sets: LabelSets) -> Floats:
     return np.where(np.isnan(values), is_perfect & (counts.support + counts.fp == 0), values)
 
 
-def cell_losses(metric: Metric, cells: Scores | ClassScores | Places) -> Floats:
+def cell_losses(metric: Metric, cells: ScoredCells) -> Floats:
     """For each cell, the value whose mean the metric is."""
     exact = cells.exact_losses.get(metric.name) if isinstance(cells, Scores) else None
     return metric.compute(cells) if exact is None else exact
 
 
-def score_value(metric: Metric, cells: Scores | ClassScores | Places, weight: Array | None = None) -> Floats:
+def score_value(metric: Metric, cells: ScoredCells, weight: Array | None = None) -> Floats:
     if weight is not None and isinstance(cells, Scores):
         weight = cells.where_known(weight)
     if metric.basis is Basis.RANKING:

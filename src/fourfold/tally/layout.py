@@ -8,6 +8,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.text import quote, quotes
 from fourfold.options import Options
 from fourfold.tally.grid import LOSS_SUMS, ScoreGrid
+from fourfold.tally.summary import SUMMARY, unlike_summaries
 
 ACTUAL = "actual"
 CLUSTER = "cluster"
@@ -88,6 +89,8 @@ class Layout:
 
     def joined(self, other: "Layout") -> "Layout":
         """The layout of two tallies merged, or the reason why they cannot be."""
+        if (one := self.facts.get(SUMMARY)) != (another := other.facts.get(SUMMARY)):
+            raise misfit(unlike_summaries(one, another))
         if set(self.columns) != set(other.columns):
             raise misfit(f"one counts {self._described()}, the other {other._described()}")
         if self.facts.get(ARE_FLAGS) != other.facts.get(ARE_FLAGS):

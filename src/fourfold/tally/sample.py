@@ -9,6 +9,7 @@ from fourfold.base.arrays import Ints
 from fourfold.tally.decisions import LabelSets, SingleLabels
 from fourfold.tally.mass import Mass
 from fourfold.tally.scores import ClassScores, Places, Scores
+from fourfold.tally.summary import ScoreSummary
 from fourfold.tally.trainings import Training
 
 
@@ -28,6 +29,7 @@ class Sample:
     places: Places | None = None
     are_flags: bool = field(default=False, kw_only=True)
     """Whether it is known only which answers were right, and not of what class."""
+    summary: ScoreSummary | None = None
 
     def __getitem__(self, index: Ints) -> "Sample":
         """Some of the cells."""
@@ -65,4 +67,5 @@ class Sample:
             self.confidence and self.confidence.of_cells(index, mass),
             self.places and Places(self.places.place[index], mass),
             are_flags=self.are_flags,
+            summary=self.summary and self.summary.of_cells(index, mass),
         )

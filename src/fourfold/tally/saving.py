@@ -36,6 +36,7 @@ from fourfold.tally.layout import (
     numbered,
     role_of,
 )
+from fourfold.tally.summary import BEST, FIGURES, IMPROPER, SUMMARY
 
 MAGIC = b"fourfold tally "
 VERSION = 2
@@ -229,7 +230,7 @@ def _check(content: Content) -> None:
             _require(role_of(name) in roles and key.codes.ndim == 1)
             _require(((key.codes >= 0) & (key.codes < len(key.values))).all())
         elif key.dtype.kind == "f":
-            _require(role_of(name) == "score" and (key.size or not len(key)))
+            _require((role_of(name) == "score" or name in FIGURES) and (key.size or not len(key)))
         else:
             _require(role_of(name) in LABEL_ROLES and key.ndim == 2)
             _require((key.size or not len(key)) and ((key >= -1) & (key <= 1)).all())
@@ -239,6 +240,17 @@ def _check(content: Content) -> None:
     _texts(layout.facts.get("order") or [])
     _texts(layout.facts.get(MODEL_ORDER) or [])
     _require((cells.n > 0).all() and cells.n.sum(dtype=np.float64) < 2**62)
+    if SUMMARY in layout.facts or not cells.keys.keys().isdisjoint(FIGURES):
+        _check_summary(cells, layout)
     if grid := layout.grid:
         _require(_whole(grid.steps).bit_count() == 1 and grid.steps <= MOST_STEPS and grid.sign in (1, -1))
         _require(not math.isnan(grid.threshold) and np.asarray(cells.keys[FIRST_SCORE]).ndim == 1)
+
+
+def _check_summary(cells: Cells, layout: Layout) -> None:
+    read, width = layout.facts[SUMMARY], layout.facts[width_fact(BEST)]
+    _require(len(layout.models) == 1 and not layout.keys_of("predicted") and not layout.keys_of("score"))
+    _require(isinstance(read["logits"], bool) and isinstance(read["threshold"], float | None))
+    _require(max(_whole(read["scores"]), 2) == width and len(_texts(read["classes"] or [])) in (0, width))
+    _require(all(np.asarray(cells.keys[key]).ndim == 1 for key in FIGURES if key in cells.keys))
+    _require(np.isin(np.asarray(cells.keys.get(IMPROPER, 0)), (0, 1, 2)).all())

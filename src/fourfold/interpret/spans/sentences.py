@@ -25,6 +25,10 @@ LONGEST_QUOTED_SENTENCE = 60
 Lists: TypeAlias = Sequence[tuple[Value, ...] | None]
 
 
+class NoTokens(InputError):
+    """No fault in a batch, as long as another has some."""
+
+
 class SentenceError(InputError):
     """The fault of one cell. Whoever still has the rows can say which of them that is."""
 
@@ -81,7 +85,7 @@ class SentenceReader:
             sentence = sentence[kept]
             spelt = [_only(kept, *each) for each in spelt]
         if not len(sentence):
-            raise InputError(
+            raise NoTokens(
                 "There are no tokens to evaluate: each sentence is empty or left out. Give lists of tags."
             )
         columns = [self._column(key, *each, sentence) for key, each in zip(keys, spelt, strict=True)]

@@ -12,12 +12,14 @@ from fourfold.base.option import Option, Stage, keywords
 from fourfold.base.spelling import as_label, native
 from fourfold.interpret.arguments import by_position
 from fourfold.interpret.dataset import Dataset, open_dataset
+from fourfold.interpret.doubts import warn_of
 from fourfold.interpret.opening import is_paths
 from fourfold.interpret.planning import Output
 from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.measures import curves as formulas
 from fourfold.measures.names import Measure
 from fourfold.measures.ranking import partial_auc
+from fourfold.measures.values import NOT_KEPT, why_inapplicable, why_not_probabilities
 from fourfold.options import Options, options_of
 from fourfold.render.frames import Document, wide_frame
 from fourfold.render.sections import Paragraph, Section
@@ -169,6 +171,21 @@ class Evaluation(Result):
     def folds(self) -> "pl.DataFrame":
         """The metrics of each `fold`."""
         return wide_frame(training_documents(self._model, "fold"))
+
+    def values(self, *metrics: str, prefix: str = "") -> dict[str, float]:
+        """These metrics, or the main ones, as plain floats by name, for a logger. No interval is computed."""
+        model = self._model
+        names = metrics or [model.name_of(measure) for measure in selection.headline(model)]
+        found = {}
+        for name, measure in zip(names, map(model.measure, names), strict=True):
+            reason = why_inapplicable(measure, model.sample) or why_not_probabilities(measure, model.sample)
+            if reason == NOT_KEPT:
+                raise InputError(f"There is no {name}: {reason}. Name it when making the meter.")
+            if reason:
+                # A logger would show only the NaN, and more rows would not mend it.
+                warn_of(Note("", f"{name} is NaN: {reason}."))
+            found[prefix + name] = model.estimate(measure).value
+        return found
 
     def explain(self, *metrics: str) -> str:
         """What these metrics, or the main ones, mean, with your own counts in their formulas."""

@@ -32,8 +32,8 @@ class _Side(NamedTuple):
 
 
 def _sign(model: Estimates) -> int:
-    assert model.predictions.scored is not None
-    return model.predictions.scored.sign
+    # A meter may have kept the confidence alone.
+    return model.predictions.scored.sign if model.predictions.scored else 1
 
 
 def _reach(values: Sequence[Floats]) -> Point:

@@ -1,0 +1,139 @@
+"""Counting a batch, or several that were joined, into a meter's tally; or refusing it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from fourfold.base.errors import InputError
+from fourfold.base.option import Stage
+from fourfold.base.spelling import Value, in_order, is_whole, tidy
+from fourfold.base.text import quote, quotes
+from fourfold.interpret.ignoring import PADDING
+from fourfold.interpret.missing import Locate, complete_cells, is_missing
+from fourfold.interpret.opening import counted
+from fourfold.interpret.planning import Output
+from fourfold.interpret.spans.sentences import NoTokens, SentenceReader
+from fourfold.interpret.spans.tags import are_tagged_sentences
+from fourfold.options import Options
+from fourfold.results.meter.batches import Batch
+from fourfold.results.meter.summarising import assumed_classes
+from fourfold.sources.source import Wanted
+from fourfold.tally.cells import Coded, as_coded
+from fourfold.tally.content import Content
+from fourfold.tally.elements import width_fact
+from fourfold.tally.layout import ACTUAL, LABEL_ROLES, ROW, numbered, role_of
+from fourfold.tally.summary import BEST, FIGURES, SUMMARY
+
+FIRST_PREDICTED = numbered("predicted", 0)
+
+
+def with_batch(earlier: Content | None, batch: Batch, options: Options) -> Content:
+    columns, is_summary = dict(batch.columns), BEST in batch.columns
+    # Each figure is counted as if it were a model's score, and gets its own name afterwards.
+    figures = {key: columns.pop(key) for key in FIGURES if key in columns}
+    first, *others = [*figures.values()] or [columns.pop("score", None)]
+    outputs = [Output(columns.pop(BEST if is_summary else "predicted", None), first)]
+    outputs += [Output(score=each) for each in others]
+    columns["class_axis"] = None if is_summary else batch.class_axis or options.class_axis
+    # After batches of elements this is one too, however short its rows.
+    are_elements = batch.class_axis or (earlier and ROW in earlier.layout.columns)
+    if are_elements and options.task in (None, "multiclass") and getattr(columns.get(ACTUAL), "ndim", 0) < 3:
+        columns["task"] = "elements"
+    content, rows = counted([None], outputs, options.but(**columns))
+    assert rows is not None
+    content = replace(content, options=options.changed(Stage.MEANING))
+    if is_summary:
+        content = _as_summary(content, list(figures), batch.width, options)
+
+    def locate(key: str, column: int, wanted: Wanted) -> str | None:
+        if key == BEST:
+            return rows.locate(FIRST_PREDICTED, 0, [str(batch.width or 2)])
+        return rows.locate(key, column, wanted)
+
+    if are_tagged_sentences(content.cells, options):
+        with suppress(NoTokens):
+            SentenceReader(content.cells, content.layout, options).tokens(None)
+    else:
+        _check_complete(content, options, locate)
+    merged = earlier.merged(content) if earlier else content
+    if batch.width and not (options.map or options.na):
+        _check_columns_suffice((part.keys[ACTUAL] for part in merged.parts), batch.width, options)
+    return merged
+
+
+def _as_summary(content: Content, figures: Sequence[str], width: int | None, options: Options) -> Content:
+    """Without a `width`, the answers are the two sides of a threshold."""
+    names = {numbered("score", place): key for place, key in enumerate(figures)} | {FIRST_PREDICTED: BEST}
+    cells, layout, columns = content.cells, content.layout, width or 2
+    keys = {names.get(name, name): key for name, key in cells.keys.items()}
+    best = as_coded(keys[BEST])
+    if (stray := str(columns + 1)) in best.values:
+        if width is None:
+            raise InputError(
+                f"The scores are not all between 0 and 1. Give the meter {Options.logits}, or a"
+                f" {Options.threshold} to cut them at."
+            )
+        labels = as_coded(keys[ACTUAL])[best.holds([value == stray for value in best.values])]
+        raise _without_column(f"label {quote(labels.compacted().values[0])} is none of those of", width)
+    keys[BEST] = best.renamed([None if value == str(columns) else value for value in best.values])
+    read = {
+        "scores": width or 1,
+        "logits": options.logits,
+        "threshold": options.threshold,
+        "classes": assumed_classes(options, figures, columns),
+    }
+    layout = replace(
+        layout,
+        columns={names.get(name, name): each for name, each in layout.columns.items()},
+        models=("model",),
+        facts={**layout.facts, width_fact(BEST): columns, SUMMARY: read},
+    )
+    return replace(content, layout=layout, parts=(replace(cells, keys=keys),))
+
+
+def _check_complete(content: Content, options: Options, locate: Locate) -> None:
+    """A missing value is refused with its batch, unless its row is to be left out anyway."""
+    cells, truth = content.cells, content.cells.keys[ACTUAL]
+    ignored = {*(options.ignore or ()), *([] if options.ignore == [] else [PADDING])}
+
+    def is_spared(value: Value) -> bool:
+        return isinstance(value, str) and tidy(value) in ignored
+
+    def cleaned(value: Value) -> Value:
+        is_blank = isinstance(value, str) and not options.label_separator and is_missing(tidy(value), options)
+        return None if is_blank else value
+
+    if isinstance(truth, Coded) and any(spared := list(map(is_spared, truth.values))):
+        # The first missing value may then be a harmless one, so none is pointed at.
+        cells, locate = cells[np.flatnonzero(~truth.holds(spared))], lambda *_: None
+    keys = {
+        name: _renamed(key, cleaned) if isinstance(key, Coded) and role_of(name) in LABEL_ROLES else key
+        for name, key in cells.keys.items()
+    }
+    keys = {name: key.compacted() if isinstance(key, Coded) else key for name, key in keys.items()}
+    layout = replace(content.layout, columns={**content.layout.columns, BEST: ("score",)})
+    complete_cells(cells, keys, layout, options.missing, locate, "row")
+
+
+def _renamed(column: Coded, cleaned: Callable[[Value], Value]) -> Coded:
+    return column.renamed(list(map(cleaned, column.values)))
+
+
+def _check_columns_suffice(truths: Iterable[object], width: int, options: Options) -> None:
+    """One label too many would leave the meter unable to give any value, long after its batch."""
+    found = set[object]().union(*(truth.values for truth in truths if isinstance(truth, Coded)))
+    found = found.difference(options.ignore or (), [PADDING]).union(options.labels or ())
+    if len(found) > width:
+        numbers = {int(label) for label in found if isinstance(label, str) and is_whole(label)}
+        if len(numbers) > width:
+            strays = set(map(str, numbers)).difference(options.labels or map(str, range(width)))
+            raise _without_column(f"labels, with {quotes(in_order(strays))}, are more than", width)
+
+
+def _without_column(cause: str, width: int) -> InputError:
+    return InputError(
+        f"The actual {cause} the {width:,} score columns. Give the class of every column, in order, with"
+        f" {Options.labels}, or leave a label out with {Options.ignore}."
+    )
