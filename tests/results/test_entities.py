@@ -109,6 +109,23 @@ def test_intervals_rest_on_sentences_not_on_tokens(corpus, name):
     assert more.high - more.low == pytest.approx(width / 3, rel=0.25)
 
 
+@pytest.mark.parametrize("name", ["recall[X]", "accuracy"])
+def test_equal_sentences_keep_their_unequal_weights(name):
+    actual, predicted = [["B-X", "O"]] * 200, [["B-X", "O"], ["O", "O"]] * 100
+    weight = np.random.default_rng(0).lognormal(0, 1.2, 200)
+    merged, apart = (ff.evaluate(actual, predicted, weight=weight, cluster=c) for c in (None, np.arange(200)))
+    assert (merged[name].low, merged[name].high) == pytest.approx((apart[name].low, apart[name].high))
+
+
+def test_a_plan_counts_tokens(corpus):
+    actual, predicted, _ = corpus
+    pilot, larger = (ff.evaluate(actual * times, predicted * times) for times in (1, 16))
+    margin = (larger.micro_f1.high - larger.micro_f1.low) / 2
+    assert int(ff.rows_needed("micro_f1", pilot, margin=margin)) == pytest.approx(larger.rows, rel=0.07)
+    with pytest.raises(ff.InputError, match="from the pilot alone"):
+        ff.rows_needed("recall[T0]", pilot, margin=0.01, expected=0.8)
+
+
 def test_the_interval_of_f1_covers_as_often_as_it_says():
     corpus, random = entities.CORPORA[0], np.random.default_rng(1)
     truth = ff.evaluate(*corpus.draw(random, 20_000)).micro_f1.value

@@ -156,7 +156,10 @@ def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) 
     check_one_label_a_row(layout, options)
     _check_same_truth(raw, layout)
     if layout.is_long:
-        raise InputError("Tagged sentences are compared side by side, without runs or folds.")
+        raise InputError(
+            f"Tagged sentences take no {Options.model}, {Options.run} or {Options.fold}. Give each model a"
+            f" column or a file of its own, and folds as {Options.by}."
+        )
     others = {name: key for name, key in raw.keys.items() if role_of(name) not in LABEL_ROLES}
     sentences = _cleaned(replace(raw, keys=others), layout, options, multilabel=False)[0]
     kept, dropped = complete_cells(raw, sentences.keys, layout, options.missing, locate, "sentence")

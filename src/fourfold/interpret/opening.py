@@ -26,6 +26,7 @@ from fourfold.interpret.picking import Picker, is_names
 from fourfold.interpret.pipelines import unwrap_answers
 from fourfold.interpret.planning import Output, Pick, counts_ids, plan_of, roles_given
 from fourfold.interpret.rows import Rows
+from fourfold.interpret.spans.scores import with_best_tags
 from fourfold.interpret.usual_columns import USUAL, Scope
 from fourfold.options import TABLE, Options
 from fourfold.sources.containers import frame_columns, is_engine_frame, is_frame, library_of
@@ -103,11 +104,10 @@ def _counted(
 def _rows(
     source: Source, plan: Plan, options: Options, scopes: Sequence[Scope] = (), notes: Sequence[Note] = ()
 ) -> Rows:
-    if (
-        isinstance(source, Memory)
-        and options.correct is None
-        and (found := as_elements(source, plan, options))
-    ):
+    memory = source if isinstance(source, Memory) and options.correct is None else None
+    if memory is not None and (tagged := with_best_tags(memory, plan, options)):
+        source, plan = tagged
+    elif memory is not None and (found := as_elements(memory, plan, options)):
         source, plan, doubts = found
         notes = [*notes, *doubts]
     elif options.class_axis is not None:

@@ -74,6 +74,33 @@ def test_padded_ids_take_their_tags_from_the_map(container, options):
     assert ev.errors()["end"].to_list() == [5, 6, 3]
 
 
+def logits_of(row):
+    return np.random.default_rng(0).random((len(row), len(NAMES))) + 2 * np.eye(len(NAMES))[row]
+
+
+@pytest.mark.parametrize("axis", [None, 1])
+def test_padded_logits_stand_for_their_best_tags(axis):
+    actual, predicted = respelt(NAMES.index)
+    actual = np.array([row + [-100] * (5 - len(row)) for row in actual])
+    score = np.array([logits_of(row + [1] * (5 - len(row))) for row in predicted])
+    given = {"actual": actual, "score": score.swapaxes(1, 2) if axis else score, "class_axis": axis}
+    ev = ff.evaluate(**given, map=dict(enumerate(NAMES)), task="spans")
+    assert figures(ev) == EXPECTED
+    assert ev.errors()["error"].to_list() == ["wrong boundary", "wrong boundary", "spurious"]
+    with pytest.warns(ff.InputWarning, match='task="spans"'):
+        assert ff.evaluate(**given, map=dict(enumerate(NAMES))).task == "multiclass"
+
+
+@pytest.mark.parametrize("container", [dict, pd.DataFrame, pl.DataFrame])
+def test_scores_beside_written_tags_take_their_order_from_the_labels(container):
+    score = [logits_of(row).tolist() for row in list(respelt(NAMES.index))[1]]
+    given = {"actual": [*ACTUAL, []], "score": [*score, []]}
+    assert figures(ff.evaluate(container(given), labels=NAMES, scheme="iob2")) == EXPECTED
+    score[1][0][0] = np.nan
+    with pytest.raises(ff.InputError, match=r"index 1.*missing tag"):
+        ff.evaluate(container(given), labels=NAMES, scheme="iob2")
+
+
 def test_ids_that_are_only_0_and_1():
     ev = ff.evaluate(np.eye(3, dtype=int), np.ones((3, 3), int), map={0: "O", 1: "B-X"})
     assert figures(ev) == ("spans", close("3/9"), 1, close("3/9"))
@@ -167,6 +194,8 @@ def test_unequal_lengths_name_the_first_such_sentence():
         (["B-X", "O"], ["O", "O"], {"scheme": "iob2", "task": "elements"}, "is for entities"),
         (["B-X", "O"], ["O", "O"], {"ignore": "O"}, "run together"),
         (["B-X", "O"], [0.5, 0.1], {}, "argmax"),
+        (["B-X", "O"], [0.5, 0.1], {"task": "spans"}, "sentences × tokens × tags"),
+        (["B-X", "O"], [[0.5, 0.1], [0.2, 0.9]], {"task": "spans"}, "which tag each is for.*labels="),
         ([["B-X", "O"]], [["O", "O"]], {}, "lists of lists"),
         (["B-X", "O"], ["O", None], {}, 'missing tag.*missing="wrong"'),
         ([], [], {"task": "spans"}, "no tokens"),

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Flags, Ints, is_ones, ones, run_starts, spread
+from fourfold.base.arrays import Array, Flags, Floats, Ints, is_ones, ones, run_starts, spread
 from fourfold.base.notes import Note
 from fourfold.base.spelling import find_label, in_order
 from fourfold.base.text import plural, quote, quotes
@@ -19,7 +19,7 @@ from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded
 from fourfold.tally.counting import count_codes
 from fourfold.tally.entities import Outcome
-from fourfold.tally.layout import ACTUAL, CLUSTER, Layout
+from fourfold.tally.layout import ACTUAL, CLUSTER, SQUARE, WEIGHT, Layout
 
 
 class Counted(NamedTuple):
@@ -71,15 +71,19 @@ class EntityReader:
         """Equal sentences share a cell, but each is a cluster of its own, so their cells are repeated."""
         n, is_clustered = self.sentences.n, CLUSTER in self.sentences.keys
         index: Ints | slice = slice(None)
+        sums = {name: (values / n)[parent] for name, values in self.sentences.sums.items()}
         single = None if is_clustered else parent
         if not is_clustered and not is_ones(n) and n.max() > 1:
             index, copy = spread(n[parent])
             parent, size = parent[index], size[index]
             single = (np.cumsum(n) - n)[parent] + copy
-        whole = self.sentences[parent]
-        size = size * whole.n if is_clustered else size
-        sums = {name: values * (size / whole.n) for name, values in whole.sums.items()}
-        return index, Cells(whole.keys, size, sums), single
+            sums = {name: values[index] for name, values in sums.items()}
+            if WEIGHT in sums:
+                sums[WEIGHT] = _unequal(sums[WEIGHT], sums[SQUARE], n[parent], copy == 0)
+                sums[SQUARE] = sums[WEIGHT] ** 2
+        size = size * n[parent] if is_clustered else size
+        sums = {name: values * size for name, values in sums.items()}
+        return index, Cells(self.sentences[parent].keys, size, sums), single
 
     def _classes(self) -> Classes:
         actual, *predicted = (
@@ -124,6 +128,13 @@ class EntityReader:
         how = f"strictly by {scheme.upper()}" if scheme else "as the CoNLL script does"
         others = f" Another {read - used:,} had no tokens to score." if used < read else ""
         return Note("spans", f"Whole entities were scored in {plural(used, 'sentence')}, {how}.{others}")
+
+
+def _unequal(mean: Floats, mean_square: Floats, copies: Ints, is_first: Flags) -> Floats:
+    """Weights for equal sentences with the Σw and Σw² of their own, which is all that a variance needs."""
+    variance = mean_square - mean**2
+    step = np.sqrt(np.where(variance > 1e-12 * mean_square, variance, 0) / np.maximum(copies - 1, 1))
+    return np.maximum(mean + step * np.where(is_first, copies - 1, -1), 0)
 
 
 def _united(chunks: list[Chunks], tokens: int, nothing: int) -> tuple[Ints, Ints, list[Ints]]:

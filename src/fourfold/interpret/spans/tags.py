@@ -104,8 +104,8 @@ def doubt_if_flat(truth: Key, options: Options) -> list[Note]:
     if not _look_like_tags(truth.values, Options()):
         return []
     message = (
-        "The labels look like tags, and each token was scored on its own. To score whole entities, give a"
-        f" list of tags for each sentence, or a CoNLL file with {Options.task('spans')}; if tokens are meant,"
+        "The labels look like tags, and each token was scored on its own. To score whole entities, give"
+        f" {Options.task('spans')} and a list of tags for each sentence or a CoNLL file; if tokens are meant,"
         f" give {Options.task('multiclass')}."
     )
     return [Note("may-be-spans", message)]

@@ -107,11 +107,14 @@ def class_change_sections(differences: Differences, challenger: int) -> list[Sec
         for each in shown
     ]
     some = f" ({len(shown)} of {len(changes):,})" if len(shown) < len(changes) else ""
-    untested = untested_among((each.finding for each in changes), "class", "classes")
-    title = f"{differences.class_measure.title} by class, worst first{some}; p allows for looking at them all"
+    noun, nouns = first.predictions.classes.nouns if first.predictions.spans else ("class", "classes")
+    untested = untested_among((each.finding for each in changes), noun, nouns)
+    title = (
+        f"{differences.class_measure.title} by {noun}, worst first{some}; p allows for looking at them all"
+    )
     return [
         Heading(title),
-        Table(["class", *model_titles(differences, challenger), "change", "p", ""], rows, "lrrrrl"),
+        Table([noun, *model_titles(differences, challenger), "change", "p", ""], rows, "lrrrrl"),
         *([Paragraph(f"{untested}.")] if untested else []),
     ]
 

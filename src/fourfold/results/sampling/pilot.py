@@ -32,6 +32,7 @@ from fourfold.results.sampling.wishes import (
     PREVALENCE,
     Wishes,
 )
+from fourfold.tally.entities import Entities
 
 # A pilot's own uncertainty gets a note when it could raise the rows by this factor.
 WORTH_A_NOTE = 1.25
@@ -72,6 +73,12 @@ class Pilot(NamedTuple):
             )
         inflation = inflation_by_clusters(measure, samples, settings)
         stated = list(filter(wishes.states, (EXPECTED, PREVALENCE, PREDICTED_RATE, CORRELATION)))
+        spans = self.models[0].predictions.spans
+        if spans and len(samples) == 1 and (stated or wishes.difference is not None):
+            raise InputError(
+                f"Entities are planned from the pilot alone. Give only {MARGIN}, or for a {DIFFERENCE} a"
+                " pilot of both models."
+            )
         if len(samples) == 2:
             for option in stated:
                 raise InputError(f"A pilot of two models gives all that is expected. Leave out {option}.")
@@ -95,6 +102,10 @@ class Pilot(NamedTuple):
             outlook.assumptions.append(
                 f"Rows come in clusters like the pilot's, which takes {inflation:.2f} times as many."
             )
+        if isinstance(entities := samples[0].decisions, Entities):
+            # Entities have cells of their own beside the tokens, which are no further rows to label.
+            inflation *= float(np.average(entities.of_tokens, weights=entities.mass.weight))
+            outlook.assumptions.append("A row is a token, and whole sentences are labelled.")
         return outlook._replace(inflation=inflation), [*self.dataset.notes, *notes]
 
     @property
