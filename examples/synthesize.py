@@ -101,6 +101,15 @@ def intents(rows_each=40):
         (HERE / name).write_text("\n".join(lines) + "\n")
 
 
+def comments():
+    rng, rows = np.random.default_rng(5), 5000
+    toxic = rng.random(rows) < 0.25
+    score = sigmoid(rng.normal(2.6 * toxic - 1.8, 1.3))
+    judge = toxic ^ (rng.random(rows) < np.where(toxic, 0.03, 0.09))
+    truth = np.where(rng.permutation(rows) < 250, toxic.astype(int).astype(str), "")
+    write_csv("comments.csv", score=score.round(2), judge=judge.astype(int), toxic=truth)
+
+
 if __name__ == "__main__":
     spam()
     covid()
@@ -109,3 +118,4 @@ if __name__ == "__main__":
     fraud("fraud_june.csv", date(2026, 6, 1), seed=3)
     study()
     intents()
+    comments()

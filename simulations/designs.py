@@ -235,7 +235,7 @@ def decision_row(job):
         sliced = ff.evaluate(**given, by=random.integers(0, 4, len(given["score"])), metric="recall")
         # Two equally good models: the one that was audited, blurred in two ways.
         blurred = {name: given["score"] ** random.lognormal(0, 0.7, len(given["score"])) for name in "ab"}
-        tests = ff.compare(**given | {"score": blurred}).differences
+        tests = ff.compare(**given | {"score": blurred})
         alarms = [tests[name].p < 0.05 for name in ("recall", "f1", "roc_auc")]
         counts += [choice.passed and choice.threshold > highest, sliced.slices["flagged"].any(), *alarms]
     return [design.name, percent(given_at_all / job[1]), *(percent(x, x > 0.065) for x in counts / job[1])]

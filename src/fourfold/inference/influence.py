@@ -83,7 +83,7 @@ def table_influence(measure: Measure, sample: Sample) -> Floats:
 
 def _of_scores(metric: Metric, scores: Scores) -> Influence:
     found = _of_all_cells(metric, scores)
-    if not isinstance(metric.estimator, Mean) and (share := unseen_share(scores)):
+    if not isinstance(metric.estimator, Mean | Fit) and (share := unseen_share(scores)):
         found = found._replace(rows=min(found.rows, 1 / share))
     return found._replace(cells=scores.where_known(found.cells))
 

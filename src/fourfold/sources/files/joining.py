@@ -201,10 +201,10 @@ class _Join(FileTable):
                     f"No id is in both files: {message}. Name the column that both share with {Options.id}."
                 )
             if not drop:
-                other = f" If they only lack a true label, {Options.missing('unlabelled')} keeps them."
-                raise InputError(
-                    f"{message}. Leave those rows out with {Options.missing('drop')}.{other * (not found[1][3])}"
-                )
+                mend = f"Leave those rows out with {Options.missing('drop')}."
+                if not found[1][3]:
+                    mend += f" If they only lack a true label, {Options.missing('unlabelled')} keeps them."
+                raise InputError(f"{message}. {mend}")
             self._notes.append(Note("unmatched-ids", f"{message}. Those rows were left out."))
         return keys
 
