@@ -235,7 +235,8 @@ def decision_row(job):
         sliced = ff.evaluate(**given, by=random.integers(0, 4, len(given["score"])), metric="recall")
         # Two equally good models: the one that was audited, blurred in two ways.
         blurred = {name: given["score"] ** random.lognormal(0, 0.7, len(given["score"])) for name in "ab"}
-        tests = ff.compare(**given | {"score": blurred})
+        strata = {"strata": flagged(given)} if "missing" in given else {}
+        tests = ff.compare(**given | {"score": blurred} | strata)
         alarms = [tests[name].p < 0.05 for name in ("recall", "f1", "roc_auc")]
         counts += [choice.passed and choice.threshold > highest, sliced.slices["flagged"].any(), *alarms]
     return [design.name, percent(given_at_all / job[1]), *(percent(x, x > 0.065) for x in counts / job[1])]
@@ -251,8 +252,8 @@ def report(repeats, apply=map):
     def is_judged(design):
         return is_binary(design) and design.name.startswith(("judge", "useless"))
 
-    def is_audit(design):
-        return is_binary(design) and design.world is not COMMON
+    def is_decided_on(design):
+        return design.name.startswith(("audit of 6", "drawn", "100 cases", "audit:", "judge right in 99"))
 
     tests = ["threshold given", "and misses", "slice flagged", "recall differs", "F1 differs", "AUC differs"]
     widths = ["F1", "accuracy", "accuracy by ppi_py", "which covers"]
@@ -267,6 +268,8 @@ def report(repeats, apply=map):
                 ["design", *widths],
                 rows(width_row, is_judged, repeats // 2),
             ),
-            markdown("Thresholds and tests", ["design", *tests], rows(decision_row, is_audit, repeats // 2)),
+            markdown(
+                "Thresholds and tests", ["design", *tests], rows(decision_row, is_decided_on, repeats // 2)
+            ),
         ]
     )

@@ -63,6 +63,16 @@ def test_an_audit_vouches_for_no_recall_that_unseen_misses_would_break():
     assert ev.roc_auc.low < 0.9
 
 
+def test_an_audit_of_few_heavy_rows_gives_a_calibration_fit_no_interval_and_no_test():
+    design = next(each for each in designs.DESIGNS if each.name.startswith("audit of 300"))
+    (given,) = design.samples(1)
+    ev = ff.evaluate(**given, by=np.arange(300) % 2, metric="calibration_slope")
+    assert np.isfinite(ev.calibration_slope.value) and np.isnan(ev.calibration_slope.low)
+    assert ev.slices["flagged"].to_list() == [None, None]
+    comparison = ff.compare(**given | {"score": {"a": given["score"], "b": given["score"] ** 2}})
+    assert np.isnan(comparison["calibration_slope"].p)
+
+
 @pytest.mark.parametrize("metric", ["accuracy", "brier"])
 def test_strata_give_the_textbook_variance(metric):
     # Cochran, Sampling Techniques, theorem 5.3: the sum of W² s² / n over the strata.

@@ -1,5 +1,7 @@
 """Values, intervals and tests for every slice at once."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide, sum_by
@@ -61,10 +63,9 @@ def group_tests(
     few = why_few_in_slices(measure, kind, sample, groups, size)
     if isinstance(kind, Share | RowShare):
         found = as_share(measure, kind, sample)
-        inside, outside = (
-            group_shares(*found, groups, size, mass_for(measure, sample), of_others=side)
-            for side in (False, True)
-        )
+        # A stratum that spans both sides gives one what it takes from the other, and so steadies no gap.
+        mass = replace(mass_for(measure, sample), strata=None)
+        inside, outside = (group_shares(*found, groups, size, mass, of_others=side) for side in (False, True))
         sides = inside.value, inside.trials(TEST_LEVEL), outside.value, outside.trials(TEST_LEVEL)
     elif isinstance(kind, PairShare) and isinstance(scores := scores_for(measure, sample), Scores):
         sides = _auc_sides(scores, groups.astype(np.intp), size)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
-from fourfold.inference.delong import class_sizes, unseen_share
+from fourfold.inference.delong import class_sizes, unseen_share, unseen_step
 from fourfold.inference.resampling import BUDGET, resampled_class
 from fourfold.inference.shares import against_the_rest, class_members
 from fourfold.measures.estimators import Fit, Influence, Jackknife, Mean, OfBalancedRanks, OfRanks, RowShare
@@ -20,6 +20,7 @@ from fourfold.tally.scores import MOST_CUTS, ClassScores, Ranking, Scores
 
 # Slopes are measured over this share of a sum.
 NUDGE = 1e-6
+MOST_UNSEEN_STEP = 0.005
 
 
 def influence_of(measure: Measure, sample: Sample) -> Influence:
@@ -83,7 +84,11 @@ def table_influence(measure: Measure, sample: Sample) -> Floats:
 
 def _of_scores(metric: Metric, scores: Scores) -> Influence:
     found = _of_all_cells(metric, scores)
-    if not isinstance(metric.estimator, Mean | Fit) and (share := unseen_share(scores)):
+    kind = metric.estimator
+    if isinstance(kind, Fit) and not kind.is_a_distance and unseen_step(scores) > MOST_UNSEEN_STEP:
+        # One heavy row at the far end of the scores would move a fit without limit.
+        return found._replace(cells=np.full(len(scores.score), np.nan))
+    if not isinstance(kind, Mean | Fit) and (share := unseen_share(scores)):
         found = found._replace(rows=min(found.rows, 1 / share))
     return found._replace(cells=scores.where_known(found.cells))
 
