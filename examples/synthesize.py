@@ -110,6 +110,23 @@ def comments():
     write_csv("comments.csv", score=score.round(2), judge=judge.astype(int), toxic=truth)
 
 
+def seeds(rows=800):
+    """Two methods that are equally good, trained five times each. Seed 1 flatters the second."""
+    rng = np.random.default_rng(8)
+    actual, hard = rng.random(rows) < 0.4, rng.normal(0, 0.85, rows)
+    skills = {"base": (1.5, 2.1, 1.9, 2.3, 1.8), "tuned": (2.3, 1.7, 2.0, 1.6, 2.1)}
+    runs = [(model, seed, skill) for model, own in skills.items() for seed, skill in enumerate(own, 1)]
+    margins = [skill * (actual - 0.5) + hard + rng.normal(0, 0.5, rows) for _, _, skill in runs]
+    write_csv(
+        "seeds.csv",
+        model=np.repeat([run[0] for run in runs], rows),
+        seed=np.repeat([run[1] for run in runs], rows),
+        id=np.tile(np.arange(1, rows + 1), len(runs)),
+        label=np.tile(actual.astype(int), len(runs)),
+        prediction=(np.concatenate(margins) > 0).astype(int),
+    )
+
+
 if __name__ == "__main__":
     spam()
     covid()
@@ -119,3 +136,4 @@ if __name__ == "__main__":
     study()
     intents()
     comments()
+    seeds()

@@ -8,11 +8,13 @@ from simulations import (
     designs,
     entities,
     false_alarms,
+    folds,
     gate,
     leaderboard,
     masks,
     planning,
     registry,
+    runs,
     sampling,
     thresholds,
 )
@@ -26,12 +28,14 @@ PARTS = {
     "entities": entities,
     "masks": masks,
     "planning": planning,
+    "runs": runs,
+    "folds": folds,
     "sampling": sampling,
     "leaderboard": leaderboard,
     "gate": gate,
 }
 # These hand their rows or columns to the processes one by one.
-DIVIDED = ("registry", "coverage", "designs")
+DIVIDED = ("registry", "coverage", "designs", "runs", "folds")
 
 
 def main():

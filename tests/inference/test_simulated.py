@@ -1,6 +1,7 @@
 """A slice of `python -m simulations`. The limits leave room for the noise of so few repeats."""
 
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -8,7 +9,7 @@ from fourfold.measures.estimators import NoInterval, PairShare, Share
 from fourfold.measures.names import parse_measure
 from fourfold.measures.own import is_own
 from fourfold.measures.registry import FAMILIES, METRICS
-from simulations import false_alarms, registry, thresholds
+from simulations import false_alarms, folds, registry, runs, thresholds, trainings
 from simulations.populations import Population, measures_named
 
 LEAST = 0.87
@@ -88,3 +89,21 @@ def test_equal_slices_are_rarely_flagged_under_any_metric():
 
 def test_a_slice_is_not_flagged_for_its_share_of_positives():
     assert false_alarms.mixed_slice_alarms(40, measures_named("youden", "odds_ratio", "ks")).max() <= 0.1
+
+
+@pytest.mark.parametrize(
+    ("draw", "gain"),
+    [
+        (partial(runs.seeded_runs, runs=5, scatter="in both methods"), 0.8),
+        (partial(folds.cross_validated, folds=5, learner="1 neighbour"), 1.3),
+    ],
+    ids=["runs", "folds"],
+)
+def test_equal_methods_are_rarely_told_apart_and_a_better_one_mostly(draw, gain):
+    def rate(gain, repeats):
+        found = [
+            trainings.findings(each, ["roc_auc"], gain) for each in trainings.comparisons(draw, gain, repeats)
+        ]
+        return found.count([True]) / repeats
+
+    assert rate(0, 100) <= 0.09 and rate(gain, 20) >= 0.8

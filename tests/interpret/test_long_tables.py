@@ -156,7 +156,7 @@ def test_flags_give_the_accuracy_and_nothing_of_classes(right, wrong):
     ("options", "message"),
     [
         ({"correct": [1, 0.5]}, "neither right nor wrong"),
-        ({"correct": [1, None]}, "1 missing value"),
+        ({"correct": [1, None]}, '"correct" has 1 missing value'),
         ({"correct": [[1, 0], [1, 1]]}, "one flag a row"),
         ({"correct": [1, 0], "actual": [1, 1]}, "Leave out actual="),
         ({"correct": [1, 0], "positive": 1}, "Leave out positive="),
@@ -177,6 +177,18 @@ def test_a_missing_flag_is_left_out_or_wrong_as_asked():
 def test_a_tally_of_flags_does_not_merge_with_one_of_labels():
     with pytest.raises(ff.InputError, match="flags"):
         ff.count(correct=[1, 0]) + ff.count([1, 0], [1, 1])
+    with pytest.raises(ff.InputError, match="holds labels"):
+        ff.evaluate(ff.count({"actual": [1, 0], "ok": [1, 0]}, predicted="ok"), correct="ok")
+
+
+def test_a_table_of_flags_is_pointed_to_the_option():
+    with pytest.raises(ff.InputError, match='give correct="correct"'):
+        ff.evaluate({"id": [1, 2], "correct": [1, 0]})
+
+
+def test_a_gate_on_flags_misses_no_classes():
+    found = ff.compare(correct={"old": [1, 1, 0] * 20, "new": [1, 0, 0] * 20}, fail_on_regression=True)
+    assert not found.passed and "class" not in str(found)
 
 
 def test_flags_are_compared_as_the_labels_behind_them(wide):

@@ -80,7 +80,7 @@ def test_runs_of_two_models_are_not_paired():
     assert found.fixed is None
     with pytest.raises(ff.InputError, match="not paired"):
         found.errors()
-    assert set(found.reports[1].errors()["model"]) == {"b"}
+    assert set(found.reports[1].errors()["model"]) == {"b"} and "Mistakes of" in found.to_html(rows=2)
 
 
 def test_the_ranking_and_the_gate_count_the_runs():
@@ -215,3 +215,58 @@ def test_models_must_share_their_folds(tmp_path):
 def test_what_are_no_folds_is_refused(options, message):
     with pytest.raises(ff.InputError, match=message):
         ff.evaluate(seeds({"a": [1]}), **options)
+
+
+def tagged(runs, sentences=60):
+    random, tags = np.random.default_rng(0), np.array(["O", "B-PER", "I-PER", "B-LOC"])
+    truth = [random.choice(tags, random.integers(2, 9)) for _ in range(sentences)]
+    return [
+        {"model": model, "seed": seed, "id": k, "actual": list(each)}
+        | {"predicted": list(np.where(random.random(len(each)) < 0.2, random.choice(tags, len(each)), each))}
+        for model, count in runs.items()
+        for seed in range(count)
+        for k, each in enumerate(truth)
+    ]
+
+
+def test_entities_are_averaged_over_runs():
+    rows = tagged({"a": 2, "b": 3})
+    found = ff.compare(rows, **BY_RUN)
+    for name, report in zip("ab", found.reports, strict=True):
+        runs = [[r for r in rows if (r["model"], r["seed"]) == (name, k)] for k in range(len(report.runs))]
+        alone = [ff.evaluate(run) for run in runs]
+        assert report.runs["micro_f1"].to_list() == close([each.micro_f1.value for each in alone])
+        assert report.to_dict()["rows"] == dict.fromkeys(("read", "used"), sum(each.rows for each in alone))
+        assert len(report.errors()) == sum(len(each.errors()) for each in alone)
+    assert found["micro_f1"].method == "runs-and-rows" and "over the runs" in str(found)
+
+
+def test_a_sentence_is_one_cluster_through_all_its_runs():
+    one = tagged({"a": 1})
+    copies = ff.evaluate([row | {"seed": k} for k in range(4) for row in one], run="seed", id="id").micro_f1
+    alone = ff.evaluate(one).micro_f1
+    assert (copies.low, copies.high) == close((alone.low, alone.high), 2e-3)
+
+
+def test_a_margin_is_not_met_by_a_few_rows_that_never_differ():
+    def passes(rows):
+        flags = np.tile(np.arange(rows) % 10 > 0, 3)
+        keys = {"run": np.repeat([1, 2, 3], rows), "id": np.tile(np.arange(rows), 3)}
+        return ff.compare(correct={"old": flags, "new": flags}, **keys, margin=0.01).passed
+
+    # No failure among 280 rows still allows one in a hundred: 0.99 ** 280 = 0.06.
+    assert not passes(280) and passes(500)
+
+
+def test_what_has_no_method_for_runs_is_refused():
+    table = seeds({"a": [1, 2]})
+    with pytest.raises(ff.InputError, match="no pilot"):
+        ff.rows_needed("f1", ff.evaluate(table, run="seed", id="id"), margin=0.02)
+    partly = table.with_columns(actual=pl.when(pl.col("id") < 300).then("actual"))
+    with pytest.raises(ff.InputError, match="without a label"):
+        ff.evaluate(partly, run="seed", id="id", missing="unlabelled")
+    long = partly.rename({"model": "method", "seed": "model"})
+    found = ff.compare(long, model="model", id="id", missing="unlabelled").reports[1]
+    scores = {str(k): long.filter(model=k)["score"] for k in (0, 1)}
+    wide = ff.compare(actual=long.filter(model=0)["actual"], score=scores, missing="unlabelled")
+    assert found.f1.value == close(wide.reports[1].f1.value)

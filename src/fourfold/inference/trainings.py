@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.base.arrays import Flags, Ints, sum_by
+from fourfold.base.arrays import Flags, Ints, divide, sum_by
 from fourfold.inference.influence import farthest_row
 from fourfold.inference.linear import Linear, linear
 from fourfold.inference.settings import UNMEASURABLE, GroupTests, Interval, Paired, Settings
@@ -101,12 +101,17 @@ def _of_folds(lines: dict[Training, Linear], sample: Sample) -> Noise:
 def _of_runs(sides: Sequence[tuple[dict[Training, Linear], Sample]]) -> Noise:
     """Of one model's mean, or of the difference of two. Rows are shared, and runs are not."""
     first = sides[0][1]
-    mass = first.mass[_trainings(first).distinct_rows[1]]
+    places, cells = _trainings(first).distinct_rows
+    mass = first.mass[cells]
+    if mass.cluster is not None:
+        # A sentence is a row of several cells, which differ from run to run.
+        mass = replace(mass, weight=sum_by(places, first.mass.weight, len(cells)) / len(sides[0][0]))
     change, scatters, steps = np.zeros(len(mass.n)), [], []
     for lines, sample in sides:
         trainings, runs = _trainings(sample), len(lines)
         places = np.concatenate([trainings.distinct_rows[0][trainings.cells[name]] for name in lines])
-        mean = sum_by(places, np.concatenate([line.cells for line in lines.values()]), len(mass.n)) / runs
+        moves = np.concatenate([line.cells * sample.by_training[k].mass.weight for k, line in lines.items()])
+        mean = np.nan_to_num(divide(sum_by(places, moves, len(cells)), runs * mass.weight))
         change = mean - change
         steps += [line.step for line in lines.values()]
         if runs > 1:

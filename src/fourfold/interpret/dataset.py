@@ -11,6 +11,7 @@ from fourfold.base.notes import Note
 from fourfold.base.option import Stage
 from fourfold.interpret.doubts import doubts_among, warn_of
 from fourfold.interpret.meaning import interpret
+from fourfold.interpret.model_files import STACKED
 from fourfold.interpret.opening import counted, is_paths
 from fourfold.interpret.planning import Output
 from fourfold.interpret.predictions import Predictions
@@ -60,6 +61,11 @@ class Dataset:
         )
 
     def rows_needed(self, purpose: str) -> Rows:
+        if self.rows is None and self.layout.facts.get(STACKED):
+            raise InputError(
+                f"{purpose} needs the rows, and files with several rows for an id are only counted. Put them"
+                f" in one table, with a column for {Options.model}."
+            )
         if self.rows is None:
             raise InputError(
                 f"{purpose} needs the rows, and a tally holds only counts. Give the data itself."

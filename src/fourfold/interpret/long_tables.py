@@ -47,27 +47,34 @@ class LinedUp(NamedTuple):
     trainings: list[Trainings | None]
     notes: list[Note]
 
-    def only(self, labelled: Ints | None) -> "LinedUp":
-        """The cells that have a true label, unless all have."""
-        if labelled is None:
-            return self
-        if any(self.trainings):
-            raise InputError(
-                "No method allows both for rows without a label and for runs or folds. Give only the labelled"
-                f" rows, with their {Options.weight}."
-            )
-        return self._replace(cells=self.cells[labelled], origins=[each[labelled] for each in self.origins])
+    def finished(
+        self, models: Sequence[Predictions], parent: Ints | None, kept: Ints | None, read: Sequence[int]
+    ) -> list[Predictions]:
+        """Without the filling, and with their runs or folds.
 
-    def finished(self, models: Sequence[Predictions], kept: Ints | None, raw: Cells) -> list[Predictions]:
-        """Without the filling, and with their runs or folds. `kept` says which `raw` cells were lined up."""
-        found, read = [], _rows_read(raw, self.layout.models)
-        for model, origin, trainings in zip(models, self.origins, self.trainings, strict=True):
-            own = model[np.arange(len(origin))] if len(origin) < len(self.cells) else model
-            share = TableShare(origin if kept is None else kept[origin], read[model.number])
-            # What strata save is not known for a mean over trainings. Without them an interval is only wider.
-            mass = replace(own.mass, trainings=trainings, strata=None) if trainings else own.mass
-            found.append(replace(own, mass=mass, share=share))
+        `parent` is the lined-up cell behind each of the models' cells, and `kept` the tally's cell behind
+        each of the long table's, unless those are the same.
+        """
+        parent, found = np.arange(len(self.cells)) if parent is None else parent, []
+        for model, origin, trainings, rows in zip(models, self.origins, self.trainings, read, strict=True):
+            if trainings and model.population:
+                raise InputError(
+                    "No method allows both for rows without a label and for runs or folds. Give only the"
+                    f" labelled rows, with their {Options.weight}."
+                )
+            (cells,) = np.nonzero(parent < len(origin))
+            own, places = model[cells] if len(cells) < len(parent) else model, parent[cells]
+            if trainings:
+                # What strata save is not known for a mean over trainings, so the intervals go without it.
+                own = replace(own, mass=replace(own.mass, trainings=trainings[places], strata=None))
+            share = TableShare((origin if kept is None else kept[origin])[places], rows)
+            found.append(replace(own, share=share))
         return found
+
+    def same_rows(self, parent: Ints) -> Ints | None:
+        """For these cells, a number that a row keeps through all its runs; None without runs."""
+        trainings = self.trainings[int(np.argmax(list(map(len, self.origins))))]
+        return trainings.row[parent] if trainings and not trainings.are_folds else None
 
 
 def line_up(cells: Cells, layout: Layout, options: Options, unit: str) -> LinedUp:
@@ -249,7 +256,7 @@ def _single_run_notes(layout: Layout, trainings: Sequence[Trainings | None]) -> 
     return [Note("single-run", message)]
 
 
-def _rows_read(raw: Cells, names: Sequence[str]) -> list[int]:
+def rows_read(raw: Cells, names: Sequence[str]) -> list[int]:
     """How many rows the table held of each model, used or not."""
     if MODEL not in raw.keys:
         return [raw.rows] * len(names)

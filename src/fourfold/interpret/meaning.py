@@ -16,7 +16,7 @@ from fourfold.interpret.design import with_design
 from fourfold.interpret.elements import are_elements, elements_note
 from fourfold.interpret.flags import as_labels, of_flags
 from fourfold.interpret.ignoring import unignored
-from fourfold.interpret.long_tables import line_up
+from fourfold.interpret.long_tables import line_up, rows_read
 from fourfold.interpret.missing import Locate, complete_cells
 from fourfold.interpret.multilabel import MultilabelReader
 from fourfold.interpret.predictions import Predictions
@@ -24,7 +24,7 @@ from fourfold.interpret.score_reading import BEFORE_MAP
 from fourfold.interpret.shapes import Shape, read_shape
 from fourfold.interpret.single_label import SingleLabelReader
 from fourfold.interpret.spans.reading import EntityReader
-from fourfold.interpret.spans.sentences import SentenceReader
+from fourfold.interpret.spans.sentences import SentenceError, SentenceReader
 from fourfold.interpret.spans.tags import are_tagged_sentences, doubt_if_flat
 from fourfold.interpret.summaries import SummaryReader
 from fourfold.interpret.unlabelled import check_one_label_a_row
@@ -145,7 +145,7 @@ def interpret(
     models, kept, of_design = with_design(models, cells, layout, options)
     models = list(map(of_flags, models)) if are_flags else models
     if lined:
-        models = lined.only(kept).finished(models, origin, spelt)
+        models = lined.finished(models, kept, origin, rows_read(spelt, layout.models))
     elif kept is not None:
         origin = kept if origin is None else origin[kept]
     notes = [*notes, *shape.notes, *ignored, *dropped, *cleaned, *reader.notes, *of_design]
@@ -155,14 +155,13 @@ def interpret(
 def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) -> Meaning:
     check_one_label_a_row(layout, options)
     _check_same_truth(raw, layout)
-    if layout.is_long:
-        raise InputError(
-            f"Tagged sentences take no {Options.model}, {Options.run} or {Options.fold}. Give each model a"
-            f" column or a file of its own, and folds as {Options.by}."
-        )
     others = {name: key for name, key in raw.keys.items() if role_of(name) not in LABEL_ROLES}
     sentences = _cleaned(replace(raw, keys=others), layout, options, multilabel=False)[0]
     kept, dropped = complete_cells(raw, sentences.keys, layout, options.missing, locate, "sentence")
+    if layout.is_long:
+        whole = replace(raw, keys={**raw.keys, **sentences.keys})
+        meaning = _of_long_sentences(whole if kept is None else _only(whole, kept), kept, layout, options)
+        return meaning._replace(notes=[*meaning.notes, *dropped])
     tags = SentenceReader(raw, layout, options)
     reader = EntityReader(sentences, tags.tokens(kept), layout, options)
     found = reader.counted()
@@ -175,6 +174,24 @@ def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) 
     ]
     models = with_design(models, found.cells, layout, options)[0]
     return Meaning(models, [*reader.notes, *tags.notes, *dropped], found.parent, tags.tokens_read, "token")
+
+
+def _of_long_sentences(cells: Cells, kept: Ints | None, layout: Layout, options: Options) -> Meaning:
+    """Sentences are lined up first, and then read as if each model had a column of its own."""
+    lined = line_up(cells, layout, options, "row")
+    columns = {key: names for key, names in lined.layout.columns.items() if role_of(key) not in LONG_ROLES}
+    try:
+        meaning = _of_sentences(lined.cells, replace(lined.layout, columns=columns), options, lambda *_: None)
+    except SentenceError as error:
+        # Its place is among the lined-up cells, and would name a wrong row.
+        raise InputError(error.message) from None
+    models, parent = meaning.models, meaning.kept
+    assert parent is not None
+    if not layout.keys_of(CLUSTER) and (sentence := lined.same_rows(parent)) is not None:
+        models = [replace(model, mass=replace(model.mass, cluster=sentence)) for model in models]
+    read = [meaning.answers * len(origin) // len(lined.cells) for origin in lined.origins]
+    models = lined.finished(models, parent, kept, read)
+    return meaning._replace(models=models, notes=[*lined.notes, *meaning.notes], layout=lined.layout)
 
 
 def _has_merged(spelt: Key, cleaned: Key) -> bool:

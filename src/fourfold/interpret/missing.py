@@ -141,5 +141,5 @@ def _refusal(raw: Cells, name: str, gaps: Flags, layout: Layout, locate: Locate)
         wanted = spelt[gaps].compacted().values
     elif role_of(name) != "score":
         wanted = (None, "", "NA", "NaN")
-    shown = names[column] if names else role_of(name)
+    shown = names[column] if names else layout.name_of(name)
     return missing_error(locate(name, column, wanted), shown, int(raw.n[gaps].sum()), other_policy)

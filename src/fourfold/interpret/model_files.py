@@ -12,6 +12,8 @@ from fourfold.tally.cells import Coded
 from fourfold.tally.content import Content
 from fourfold.tally.layout import MODEL, MODEL_ORDER, role_of
 
+STACKED = "stacked files"
+
 
 def stacked(contents: Sequence[Content], names: Sequence[str]) -> Content:
     """The tallies of the files, with one more key that says whose each is."""
@@ -34,7 +36,7 @@ def stacked(contents: Sequence[Content], names: Sequence[str]) -> Content:
         layout = replace(
             layout,
             columns={**layout.columns, **single, MODEL: ()},
-            facts={**layout.facts, MODEL_ORDER: names},
+            facts={**layout.facts, MODEL_ORDER: names, STACKED: True},
         )
         cells = replace(cells, keys={**cells.keys, MODEL: Coded(np.zeros(len(cells), np.int8), (name,))})
         part = replace(content, layout=layout, parts=(cells,))

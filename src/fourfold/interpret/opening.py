@@ -36,7 +36,7 @@ from fourfold.sources.saved import check_rows, is_counted, merged, tallies_in
 from fourfold.sources.source import Plan, Source
 from fourfold.tally.content import Content
 from fourfold.tally.elements import WHERE_CLASS_SCORES
-from fourfold.tally.layout import ACTUAL, PROXY, WEIGHT, role_of
+from fourfold.tally.layout import ACTUAL, ARE_FLAGS, PROXY, WEIGHT, role_of
 
 if TYPE_CHECKING:
     from fourfold.sources.files.table import FileTable
@@ -66,6 +66,8 @@ def counted(tables: Sequence[Any], outputs: Sequence[Output], options: Options) 
         raise InputError(f"{Options.transpose} turns a matrix of counts. Give that as {Options.matrix}.")
     if data is not None and is_counted(data):
         content = merged([(name, _under(options, each)) for name, each in tallies_in(data)])
+        if options.correct is not None and not content.layout.facts.get(ARE_FLAGS):
+            raise InputError(f"This tally holds labels, and no flags. Give {Options.correct} when counting.")
         _check_counted(content, roles | {"truth": options.truth, "id": options.id})
         return content, None
     if is_paths(data):

@@ -142,7 +142,9 @@ class Picker:
             shared = [name for name in truth.rest(taken) if matching(name, model.columns)]
             if len(shared) > 1 and all(truth.labels(column) <= {"0", "1"} for column in shared):
                 return shared
-        raise truth.refusal("the truth", str(Options.actual), found)
+        flags = [] if found else truth.named(frozenset({"correct", "iscorrect"}))
+        other = "".join(f", or for right-or-wrong flags give {Options.correct(name)}" for name in flags[:1])
+        raise truth.refusal("the truth", f"{Options.actual}{other}", found)
 
     def _pick_second_truth(self, number: int, scope: Scope) -> None:
         """Where compared files each hold the truth, it is counted again to check that the rows line up."""

@@ -79,7 +79,8 @@ class Layout:
 
     def name_of(self, key: str) -> str:
         """What to call a key in a message."""
-        return ", ".join(self.columns.get(key, ())) or role_of(key)
+        is_flag = self.facts.get(ARE_FLAGS) and role_of(key) == "predicted"
+        return ", ".join(self.columns.get(key, ())) or ("correct" if is_flag else role_of(key))
 
     def whose(self, key: str) -> str:
         """` of "v2"` for a model's key where there are several models, to follow a noun in a message."""

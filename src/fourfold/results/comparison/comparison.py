@@ -236,6 +236,9 @@ class Comparison(Result):
         return [Group("", self._printout.lead(), "lead"), *note_sections(self.notes), *parts]
 
     def _raw_rows(self, top: int) -> dict[str, "pl.DataFrame"]:
+        if self._differences.models[0].predictions.mass.has_runs:
+            models = zip(self.models, self.reports, strict=True)
+            return {f"Mistakes of {quote(name)}": report.errors(top) for name, report in models}
         return {f"Rows that {quote(name)} broke": self.of(name).errors(top) for name in self.models[1:]}
 
     def _methods(self) -> list[str]:

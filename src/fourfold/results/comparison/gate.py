@@ -50,7 +50,7 @@ class Gate:
 
     @property
     def has_classes(self) -> bool:
-        return self.differences.models[0].predictions.classes.task != "binary"
+        return self.differences.models[0].predictions.classes.task not in ("binary", "flags")
 
     @property
     def checks_classes(self) -> bool:

@@ -176,7 +176,7 @@ def rows_needed(metric: str, pilot: Any = None, **given: Any) -> RowsNeeded:
             f"{MARGIN(wishes.margin)} spans all that {measure.name} can be. Write 3 points as 0.03."
         )
     if pilot is not None or options.given(Stage.COLUMNS, Stage.MEANING, Stage.FILES):
-        if pilot is None and options.actual is None:
+        if pilot is None and options.actual is None and options.correct is None:
             raise InputError(f"Options that say how to read rows need those rows. Give {PILOT}.")
         outlook, notes = Pilot.of(pilot, options).outlook(name, wishes, settings)
     elif wishes.margin is None and wishes.difference is None:

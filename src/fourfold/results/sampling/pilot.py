@@ -52,13 +52,20 @@ class Pilot(NamedTuple):
                 return cls(data._dataset, [data._model])
             return cls(data._dataset, [data.reports[number]._model for number in (0, data._challenger)])
         one = [data], [Output(options.predicted, options.score)]
-        dataset = open_dataset(*(contestants(data, options) if options.compare else one), options)
+        dataset = open_dataset(
+            *(contestants(data, options) if options.compare or options.model is not None else one), options
+        )
         if len(dataset.models) > 2:
             raise InputError(f"The pilot holds {len(dataset.models)} models. Plan for two at a time.")
         return cls(dataset, [Estimates(model, dataset.options) for model in dataset.models])
 
     def outlook(self, metric: str, wishes: Wishes, settings: Settings) -> tuple[Outlook, list[Note]]:
         measure, samples = self.models[0].measure(metric), [model.sample for model in self.models]
+        if samples[0].mass.trainings:
+            raise InputError(
+                "More rows do not lessen the noise of training, so runs and folds are no pilot. Give one run,"
+                " or the folds pooled."
+            )
         for found in (model.estimate(measure) for model in self.models):
             if not math.isfinite(found.value):
                 raise InputError(f"The pilot has no {metric}: {found.reason}.", self.dataset.name)
