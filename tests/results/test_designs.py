@@ -124,6 +124,10 @@ def test_labelled_rows_stand_for_their_predicted_class():
     }
     with pytest.raises(ff.InputError, match="unlabelled"):
         ff.evaluate(**rows)
+    lines = {"actual": [1, 0, None] * 2, "predicted": [1, 1, 1, 0, 0, 0], "weight": [30, 10, 60, 2, 38, 1960]}
+    assert ff.evaluate(**lines, weight_kind="frequency", missing="unlabelled").recall.low == close(
+        ev.recall.low
+    )
 
 
 def test_weights_and_costs_of_unlabelled_rows_are_carried_by_the_labelled():
@@ -274,6 +278,7 @@ def test_fully_labelled_rows_are_an_ordinary_sample():
     [
         ({"actual": [None, None], "predicted": [0, 1]}, "No row has a label"),
         ({"actual": [{"a", "b"}, None], "predicted": [{"a"}, {"b"}]}, "one actual class for each row"),
+        ({"correct": [1, None, 0]}, "a column of ones"),
         ({"actual": [1, None, 0], "predicted": [1, 0, None]}, "missing value"),
     ],
 )

@@ -26,7 +26,12 @@ OF_FLAGS = ("missing", "na", "map", "weight_kind")
 
 def flag_outputs(outputs: Sequence[Output], options: Options) -> list[Output]:
     """Each model's flags as its predictions."""
-    for option in (Options.actual, Options.predicted, Options.score, Options.truth, Options.proxy):
+    if options.states(Options.proxy) or options.missing == "unlabelled":
+        raise InputError(
+            f"{Options.correct} needs a flag on every row. Where only some were checked, give the flags as"
+            f" {Options.actual} and a column of ones as {Options.predicted}, and read the accuracy."
+        )
+    for option in (Options.actual, Options.predicted, Options.score, Options.truth):
         if options.states(option):
             raise InputError(
                 f"{Options.correct} stands in for the truth and the answers. Leave out {option}."
