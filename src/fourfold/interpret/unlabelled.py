@@ -146,7 +146,7 @@ class StandIns:
         labelled, blind, strata = self.labelled, self._blind, self._strata
         models, mass = [whole[labelled] for whole in self.wholes], self._design(strata, labelled)
         scale = np.nan_to_num(divide(mass.weight, models[0].mass.weight))
-        observed = replace(mass, n=self._rows[labelled])
+        observed = replace(mass, n=np.ceil(self._rows[labelled]).astype(np.int64))
         follows = weights_follow([replace(model, mass=observed) for model in models])
         # The truth of a row cannot have decided whether it was looked up.
         follows = "either" if follows == "truth" else follows
