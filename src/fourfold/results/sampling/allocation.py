@@ -8,8 +8,8 @@ from fourfold.base.arrays import Array, Floats, Ints, sum_by
 from fourfold.results.sampling.bands import Bands
 
 # This share of the labels is spread evenly, for the mistakes that the model is sure of and for other metrics.
-SPREAD_EVENLY = 0.3
-LABELS_A_STRATUM, MOST_STRATA = 60, 20
+SPREAD_EVENLY = 0.6
+LABELS_A_STRATUM, MOST_STRATA = 50, 20
 # Fewer rows could not show how a stratum varies.
 FEWEST_A_STRATUM = 2
 
