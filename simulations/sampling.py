@@ -1,5 +1,7 @@
 """How much narrower the rows that `sample` chooses make an interval, and whether it still covers."""
 
+import warnings
+
 import numpy as np
 from scipy.special import expit, logit, ndtri, softmax
 from sklearn import metrics
@@ -47,6 +49,7 @@ def classes(count, with_scores):
 
 
 # What the population is like, how it arises, and the metric that is aimed at and reported.
+# The allocation was tuned on those that are called calibrated, and on no others.
 POPULATIONS = [
     ("calibrated, AUC 0.95", scored(), "f1"),
     ("calibrated, AUC 0.85", scored(auc=0.85), "f1"),
@@ -55,8 +58,10 @@ POPULATIONS = [
     ("overconfident scores", scored(stretch=4), "f1"),
     ("timid scores", scored(stretch=0.3), "f1"),
     ("a fifth of the positives look negative", scored(auc=0.99, blind=0.2), "f1"),
+    ("a fifth of the positives look negative", scored(auc=0.99, blind=0.2), "recall"),
     ("votes of ten trees", trees, "f1"),
     ("labels only", labels_only, "f1"),
+    ("only the first 250 labelled", scored(), "f1", 250),
     ("1% positives", scored(0.01), "f1"),
     ("30% positives", scored(0.3), "f1"),
     ("calibrated, AUC 0.95", scored(), "precision"),
@@ -76,7 +81,7 @@ def truth_of(metric, actual, answers):
     return getattr(metrics, f"{name}_score")(actual, predicted, average=average or "binary")
 
 
-def outcome(draw, metric, repeats):
+def outcome(draw, metric, repeats, labelled=LABELS):
     """The median width and the coverage from a chosen sample, and from a random one."""
     random = np.random.default_rng(0)
     actual, answers = draw(random)
@@ -84,23 +89,28 @@ def outcome(draw, metric, repeats):
 
     def bounds(rows, **design):
         given = {role: values[rows] for role, values in answers.items()}
-        estimate = ff.evaluate(actual=actual[rows], **given, **design)[metric]
+        known = actual[rows[:labelled]].tolist() + [None] * (len(rows) - labelled)
+        estimate = ff.evaluate(actual=known, **given, **design)[metric]
         return estimate.high - estimate.low, estimate.low <= truth <= estimate.high
 
     for seed in range(repeats):
-        rows, strata, weight = (
-            column.to_numpy()
-            for column in ff.sample(**answers, size=LABELS, metric=metric, seed=seed)[:, -3:]
-        )
-        found.append([bounds(rows, strata=strata, weight=weight), bounds(random.choice(ROWS, LABELS, False))])
+        drawn = ff.sample(**answers, size=LABELS, metric=metric, seed=seed)
+        design = {
+            "strata": drawn["sample_stratum"],
+            "weight": drawn["sample_weight"],
+            "missing": "unlabelled",
+        }
+        plain = random.choice(ROWS, labelled, replace=False)
+        found.append([bounds(drawn["row_index"].to_numpy(), **design), bounds(plain)])
     widths, covered = np.moveaxis(found, -1, 0)
     return np.nanmedian(widths, 0), covered.mean(0)
 
 
 def report(repeats):
-    lines = []
-    for name, draw, metric in POPULATIONS:
-        (chosen, plain), (covered, _) = outcome(draw, metric, repeats)
+    lines, repeats = [], max(repeats // 2, 1)
+    for name, draw, metric, *labelled in POPULATIONS:
+        with warnings.catch_warnings(action="ignore", category=ff.InputWarning):
+            (chosen, plain), (covered, _) = outcome(draw, metric, repeats, *labelled)
         widths = f"{plain:.3f}", f"{chosen:.3f}", f"{chosen / plain:.2f}"
         lines.append([name, metric, *widths, percent(covered, covered < LEAST_COVERAGE)])
     header = ["population", "metric", "width, random", "width, chosen", "ratio", "covered, %"]

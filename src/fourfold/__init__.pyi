@@ -369,7 +369,7 @@ def sample(
     positive: Any = None,
     logits: bool = False,
     lower_is_positive: bool = False,
-    missing: Literal['error', 'drop', 'wrong', 'cell', 'unlabelled'] = 'error',
+    missing: Literal['error', 'drop', 'wrong'] = 'error',
     na: Any = None,
     separator: str | None = None,
     encoding: str | None = None,

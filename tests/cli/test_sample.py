@@ -87,7 +87,8 @@ def test_the_printed_command_repeats_what_the_file_cannot_hold(fourfold, draw, s
 def test_the_first_rows_stand_for_a_file_that_is_partly_filled_in(fourfold, draw, sheet):
     draw({"score": SCORE})
     rows = read(sheet)
-    done = fourfold("report", save(filled(rows[:150]) + rows[150:], sheet), "--format", "json")
+    assert "--missing unlabelled" in fourfold("report", save(filled(rows[:150]) + rows[150:], sheet)).err
+    done = fourfold("report", sheet, "--missing", "unlabelled", "--format", "json")
     strata = [row["sample_stratum"] for row in rows]
     scaled = [
         row | {"sample_weight": float(row["sample_weight"]) * strata.count(own) / strata[:150].count(own)}
@@ -115,9 +116,9 @@ def as_sorted_and_rounded(rows, path):
     return save([row | {"sample_weight": f"{float(row['sample_weight']):,.3f}"} for row in rows], path)
 
 
-def as_unicode_text(rows, path):
+def as_tabs_and_booleans(rows, path):
     rows = [row | {"actual": ["FALSE", "TRUE"][row["actual"]]} for row in rows]
-    return save([*rows, dict.fromkeys(rows[0], "")], path, "utf-16", delimiter="\t")
+    return save([*rows, dict.fromkeys(rows[0], "")], path, delimiter="\t")
 
 
 def as_workbook(rows, path):
@@ -128,7 +129,9 @@ def as_workbook(rows, path):
     return path.with_suffix(".xlsx")
 
 
-@pytest.mark.parametrize("resave", [as_german_excel, as_sorted_and_rounded, as_unicode_text, as_workbook])
+@pytest.mark.parametrize(
+    "resave", [as_german_excel, as_sorted_and_rounded, as_tabs_and_booleans, as_workbook]
+)
 def test_a_spreadsheet_may_save_the_file_its_own_way(fourfold, draw, sheet, resave):
     draw({"score": SCORE})
     rows = filled(read(sheet))
@@ -167,10 +170,17 @@ def test_labelling_that_was_begun_is_not_overwritten(draw, sheet):
     assert done.status == 2 and "5 labels" in done.err and sheet.read_bytes() == before
 
 
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_nor_is_labelling_in_another_encoding(draw, sheet, encoding):
+    draw({"score": SCORE})
+    before = save([row | {"actual": "négatif"} for row in read(sheet)], sheet, encoding).read_bytes()
+    assert draw({"score": SCORE}).status == 2 and sheet.read_bytes() == before
+
+
 def test_bad_input_leaves_the_output_as_it_was(draw, sheet):
     sheet.write_text("old")
     done = draw({"score": [*map(str, SCORE), "high"]})
-    assert done.status == 2 and "line 6002" in done.err
+    assert done.status == 2 and "line 6,002" in done.err
     assert sheet.read_text() == "old" and {path.name for path in sheet.parent.iterdir()} == {
         "all.csv",
         sheet.name,

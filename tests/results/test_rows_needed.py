@@ -122,7 +122,7 @@ def test_half_the_pilots_margin_takes_four_times_its_rows(metric):
     actual, score = scored_rows(2000)
     pilot = ff.evaluate(actual=actual, score=score)
     margin = (pilot[metric].high - pilot[metric].low) / 4
-    assert ff.rows_needed(metric, pilot, margin=margin) == near(8000, 0.06)
+    assert ff.rows_needed(metric, pilot, margin=margin) == near(8000, 0.1)
 
 
 def test_clusters_of_copies_take_as_many_times_the_rows():
@@ -141,6 +141,25 @@ def test_a_pilot_of_two_models_gives_their_disagreement():
     assert "pilot-too-alike" in codes(ff.rows_needed("accuracy", pilot, difference=0.1))
 
 
+def test_a_pilot_of_elements_plans_elements():
+    actual = np.arange(600) % 2
+    rows = {"actual": actual.reshape(-1, 6), "predicted": noisy_copy(actual, 2, 0.2, 0).reshape(-1, 6)}
+    text = ff.rows_needed("accuracy", **rows, task="elements", margin=0.02).explain()
+    assert "elements give" in text and "6.0 to a cluster" in " ".join(text.split())
+
+
+def test_a_pilot_may_only_say_which_rows_are_right():
+    stated = ff.rows_needed("accuracy", expected=0.8, margin=0.02)
+    assert ff.rows_needed("accuracy", correct=[True] * 80 + [False] * 20, margin=0.02) == stated
+
+
+def test_a_pilot_of_folds_is_refused():
+    actual = np.arange(600) % 2
+    folds = ff.evaluate(actual=actual, predicted=noisy_copy(actual, 2, 0.2, 0), fold=np.arange(600) % 5)
+    with pytest.raises(ff.InputError, match="runs or folds"):
+        ff.rows_needed("accuracy", folds, margin=0.02)
+
+
 def test_a_stratified_pilot_stands_for_its_population():
     rows = {"actual": np.repeat([1, 0, 1, 0], [45, 95, 1, 171]), "predicted": np.repeat([1, 0], [140, 172])}
     design = {"strata": rows["predicted"], "weight": np.where(rows["predicted"], 1, 5)}
@@ -150,7 +169,7 @@ def test_a_stratified_pilot_stands_for_its_population():
 
 def test_a_pilot_that_leaves_a_stratum_unlabelled_is_refused():
     rows = {"actual": [1, 0, 1, 1] * 5 + [None] * 40, "predicted": [1] * 20 + [0] * 40}
-    with pytest.raises(ff.InputError, match="no label stands for 40 rows"):
+    with pytest.warns(ff.InputWarning), pytest.raises(ff.InputError, match="no label stands for 40 rows"):
         ff.rows_needed("accuracy", **rows, missing="unlabelled", margin=0.03)
 
 

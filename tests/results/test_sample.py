@@ -100,8 +100,9 @@ def test_a_score_that_runs_the_other_way_draws_the_same_rows():
     assert usual["row_index"].equals(turned["row_index"])
 
 
-def test_no_stratum_crosses_the_threshold():
-    rows = ff.sample(score=SCORE.round(1), threshold=0.3, size=200)
+@pytest.mark.parametrize("predicted", [None, SCORE > 0.5])
+def test_no_stratum_crosses_the_threshold(predicted):
+    rows = ff.sample(predicted=predicted, score=SCORE.round(1), threshold=0.3, size=200)
     assert rows.filter(pl.col("score") >= 0.3)["sample_weight"].sum() == pytest.approx(
         np.sum(SCORE.round(1) >= 0.3)
     )

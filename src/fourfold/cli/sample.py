@@ -4,7 +4,6 @@ import shlex
 from dataclasses import replace
 from typing import Any
 
-from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
 from fourfold.base.option import Stage
 from fourfold.base.text import plural, printable, quote
@@ -15,8 +14,8 @@ from fourfold.options import TABLE, Options
 from fourfold.render.sections import Paragraph, Section, Table
 from fourfold.render.text import as_text
 from fourfold.results.sampling.drawing import Drawing
-from fourfold.results.sampling.sheet import labels_in_file, to_fill_in
-from fourfold.results.sampling.wishes import METRIC, READING_ANSWERS, SIZE
+from fourfold.results.sampling.sheet import check_no_labels_lost, to_fill_in
+from fourfold.results.sampling.wishes import AIM, READING_ANSWERS, SIZE
 from fourfold.tally.layout import ACTUAL
 
 EXAMPLES = """
@@ -27,7 +26,7 @@ fourfold sample answers.jsonl --predicted intent --score confidence --metric mac
 SAVED = replace(flags.OUTPUT, help="Write the rows here, as .csv, .tsv, .jsonl or .parquet.")
 
 
-@command(SIZE, METRIC, Options.seed, *READING_ANSWERS, SAVED, examples=EXAMPLES)
+@command(SIZE, AIM, Options.seed, *READING_ANSWERS, SAVED, examples=EXAMPLES)
 def sample(files: list[str], output: str | None = None, **options: Any) -> None:
     """Which rows to label? Draws those that tell most, for `fourfold report` to read once labelled."""
     output = None if output == "-" else output
@@ -37,12 +36,8 @@ def sample(files: list[str], output: str | None = None, **options: Any) -> None:
     frame, labelled, notes = to_fill_in(drawing.frame())
     if not output:
         print_table(frame)
-    elif (held := labels_in_file(output)) > labelled:
-        raise InputError(
-            f"{quote(output)} is a sample with {plural(held, 'label')} filled in, which would be lost. Choose"
-            " another name, or remove it first."
-        )
     else:
+        check_no_labels_lost(output, labelled)
         write_table(frame, output)
         print(_summary(drawing, output, options))
     for note in (*drawing.notes, *notes):

@@ -104,6 +104,9 @@ def _opened(data: Any, options: Options) -> tuple[Source, dict[str, list[Pick]]]
         picks[key] = [Pick(column, column) for column in columns]
     if isinstance(source, Memory):
         unwrap_answers(source, picks, {})
+    if options.threshold is not None and len(picks.get(FIRST_SCORE, ())) == 1:
+        # As in a report, a stated threshold decides in place of the given labels.
+        picks.pop(PREDICTED, None)
     return source, picks
 
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from fourfold.base.sample_columns import SAMPLE_STRATUM
 from fourfold.base.spelling import Value
 from fourfold.base.text import unguarded
-from fourfold.interpret.usual_columns import Scope, belongs_to, labels_among
+from fourfold.interpret.usual_columns import PREDICTION, Scope, belongs_to, labels_among
 
 _NUMBERED = re.compile(r"S\d\d+ (.*)", re.DOTALL)
 
@@ -31,6 +31,8 @@ def drawn_by(scope: Scope, truth: list[Value]) -> tuple[list[str], list[str]] | 
     ends = {name.rpartition(" & ")[2] for name in names}
     predicted = [c for c in scope.columns if any(x.startswith(of_class(unguarded(c), "")) for x in names)]
     score = [c for c in scope.columns if any(x.startswith(of_scores(unguarded(c), "")) for x in names | ends)]
+    if not score and predicted == scope.named(PREDICTION):
+        return None
     if predicted and score and not belongs_to(scope, score[0], predicted[0], labels_among(truth)):
         score = []
     return (predicted[:1], score[:1]) if predicted or score else None

@@ -18,7 +18,7 @@ from fourfold.interpret.drawn_by import of_class, of_scores, stratum_name
 from fourfold.options import Options
 from fourfold.results.sampling.allocation import Allocation
 from fourfold.results.sampling.bands import Bands
-from fourfold.results.sampling.wishes import METRIC, READING_ANSWERS, SIZE
+from fourfold.results.sampling.wishes import AIM, READING_ANSWERS, SIZE, UNANSWERED
 from fourfold.results.sampling.worth import aimed_at, spread_in
 from fourfold.sources.names import free_name, matching
 from fourfold.tally.layout import FIRST_SCORE
@@ -43,12 +43,8 @@ class Drawing:
 
     @classmethod
     def of(cls, data: Any, given: dict[str, Any]) -> "Drawing":
-        size, metric = (each.parse(given.pop(each.name, None)) for each in (SIZE, METRIC))
-        options = Options(**given)
-        if options.missing not in ("error", "drop", "wrong"):
-            raise InputError(
-                f"For rows without an answer, give {Options.missing('drop')} or {Options.missing('wrong')}."
-            )
+        size, metric = (each.parse(given.pop(each.name, None)) for each in (SIZE, AIM))
+        options = Options(**given | {UNANSWERED.name: UNANSWERED.parse(given.get(UNANSWERED.name))})
         answers = AnswerPages(data, options)
         if all(matching(name, answers.source.columns) for name in (SAMPLE_STRATUM, SAMPLE_WEIGHT)):
             raise InputError(
@@ -153,7 +149,7 @@ class Drawing:
         return notes
 
 
-@keywords(SIZE, METRIC, Options.seed, *READING_ANSWERS)
+@keywords(SIZE, AIM, Options.seed, *READING_ANSWERS)
 def sample(data: Any = None, **given: Any) -> "pl.DataFrame":
     """The rows that are most worth labelling, drawn by their score or predicted class. No truth is needed.
 

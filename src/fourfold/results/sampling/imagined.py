@@ -39,6 +39,7 @@ class Outlook(NamedTuple):
     assumptions: list[str]
     inflation: float = 1.0
     """How many rows it takes to be worth an independent one."""
+    unit: str = "row"
 
 
 def can_imagine(measure: Measure) -> bool:

@@ -53,6 +53,7 @@ class Reckoning(Result):
     metric: str
     title: str
     rows: int
+    unit: str
     level: float
     wishes: Wishes
     positives: float | None
@@ -77,7 +78,7 @@ class Reckoning(Result):
         )
 
     def to_dict(self) -> dict[str, Any]:
-        head = {"format": JSON_FORMAT, "metric": self.metric}
+        head = {"format": JSON_FORMAT, "metric": self.metric, "unit": self.unit}
         return head | self._figures() | {"assumptions": self.assumptions} | self._verdicts_document()
 
     def _records(self) -> Iterator[Document]:
@@ -99,10 +100,10 @@ class Reckoning(Result):
             for name, title in ROW_TITLES.items()
             if (value := values[name]) is not None
         ]
-        rows += [["Positives among the rows", f"about {self.positives:,.0f}"]] if self.positives else []
+        rows += [["Positives among them", f"about {self.positives:,.0f}"]] if self.positives else []
         rows.append(["Typical interval", " to ".join(figure(bound, sign) for bound in self.bounds)])
         return [
-            Paragraph(f"{plural(self.rows, 'row')} {goal}.", strong=True),
+            Paragraph(f"{plural(self.rows, self.unit)} {goal}.", strong=True),
             Table(["", "planned for"], rows, "ll"),
             Paragraph(" ".join(self.assumptions)),
             *note_sections(self.notes),
@@ -199,6 +200,7 @@ def rows_needed(metric: str, pilot: Any = None, **given: Any) -> RowsNeeded:
             measure.name + bracket + label,
             measure.title + bracket + label,
             rows,
+            outlook.unit,
             settings.level,
             outlook.wishes,
             share and share * rows,

@@ -106,19 +106,21 @@ class Pilot(NamedTuple):
         if samples[0].mass.square is not None:
             outlook.assumptions.append("The pilot's weights only say what the population is like.")
         if samples[0].mass.cluster is not None:
+            size = self.models[0].rows / len(samples[0].mass.clusters[1])
             outlook.assumptions.append(
-                f"Rows come in clusters like the pilot's, which takes {inflation:.2f} times as many."
+                f"They come {size:,.1f} to a cluster, as in the pilot, which takes {inflation:.2f} times as"
+                " many."
             )
         if isinstance(entities := samples[0].decisions, Entities):
             # Entities have cells of their own beside the tokens, which are no further rows to label.
             inflation *= float(np.average(entities.of_tokens, weights=entities.mass.weight))
             outlook.assumptions.append("A row is a token, and whole sentences are labelled.")
-        return outlook._replace(inflation=inflation), [*self.dataset.notes, *notes]
+        return outlook._replace(inflation=inflation, unit=self.dataset.unit), [*self.dataset.notes, *notes]
 
     @property
     def _name(self) -> str:
         name = f" {quote(self.dataset.name)}" if self.dataset.name else ""
-        return f"the pilot{name} ({plural(self.models[0].rows, 'row')})"
+        return f"the pilot{name} ({plural(self.models[0].rows, self.dataset.unit)})"
 
     def _filled(self, measure: Measure, wishes: Wishes) -> Wishes:
         """The wishes, with the pilot's figures for what they leave open."""
@@ -167,7 +169,7 @@ class Pilot(NamedTuple):
             )
         except InputError:
             return [Note("rough-pilot", f"{opening} Plan again once more rows are labelled.")]
-        message = f"{opening} At {figure(worst)} it would take about {most * inflation:,.0f} rows."
+        message = f"{opening} At {figure(worst)} it would take about {most * inflation:,.0f}."
         return [Note("rough-pilot", message)] if most > WORTH_A_NOTE * usual else []
 
     def _of_pair(self, measure: Measure, wishes: Wishes, settings: Settings) -> tuple[Outlook, list[Note]]:
@@ -185,4 +187,9 @@ class Pilot(NamedTuple):
             message = f"{seen}. Models that differ as much as planned disagree more, and need more rows."
             notes.append(Note("pilot-too-alike", message))
         wishes = replace(wishes, expected=first, difference=wishes.difference or second - first)
-        return Outlook(measure, samples, wishes, [f"The models disagree as they do in {self._name}."]), notes
+        names = " and ".join(
+            quote(self.dataset.layout.models[each.predictions.number]) for each in self.models
+        )
+        return Outlook(
+            measure, samples, wishes, [f"The models disagree as {names} do in {self._name}."]
+        ), notes

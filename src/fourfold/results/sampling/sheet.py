@@ -15,6 +15,8 @@ from fourfold.tally.layout import ACTUAL
 if TYPE_CHECKING:
     import polars as pl
 
+HEADER_BYTES = 1 << 16
+
 
 def to_fill_in(rows: "pl.DataFrame") -> tuple["pl.DataFrame", int, list[Note]]:
     """The rows with a column for the truth, and how many labels that holds already."""
@@ -30,17 +32,23 @@ def to_fill_in(rows: "pl.DataFrame") -> tuple["pl.DataFrame", int, list[Note]]:
     return rows, held, [Note("labels-kept", message)] if held else []
 
 
-def labels_in_file(path: str) -> int:
-    """How many labels an earlier sample at this path holds."""
+def check_no_labels_lost(path: str, kept: int) -> None:
+    """Refuse to replace an earlier sample that holds more labels than the new one."""
     if not as_path(path).is_file():
-        return 0
+        return
     try:
         table = open_table([path], [], Options())
         if not (matching(SAMPLE_STRATUM, table.columns) and matching(ACTUAL, table.columns)):
-            return 0
-        return int(table.values(f"SELECT count({table.label_sql(ACTUAL)}) FROM ({table.sql})")[0])
+            return
+        (held,) = table.values(f"SELECT count({table.label_sql(ACTUAL)}) FROM ({table.sql})")
+        found = f"with {plural(held, 'label')} filled in" if held > kept else None
     except InputError:
-        return 0
+        # A spreadsheet may have saved it in an encoding of its own.
+        with as_path(path).open("rb") as file:
+            is_sample = SAMPLE_STRATUM.encode() in file.read(HEADER_BYTES).replace(b"\0", b"")
+        found = "that has been edited" if is_sample else None
     finally:
         # It was only looked at, and may be replaced.
         forget_inputs()
+    if found:
+        raise InputError(f"{quote(path)} is a sample {found}. Choose another name, or remove it first.")

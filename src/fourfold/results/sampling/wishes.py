@@ -1,7 +1,7 @@
 """The options of `rows_needed` and `sample`. No tally or evaluation knows them, so they stand apart."""
 
 import math
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 from fourfold.base import kinds
@@ -24,6 +24,12 @@ PREVALENCE = _option("prevalence", kinds.SHARE, "The share of rows that is posit
 PREDICTED_RATE = _option("predicted_rate", kinds.SHARE, "The share that is predicted positive, if another.")
 CORRELATION = _option("correlation", kinds.NUMBER, "How alike two models err, if not independently (0).")
 SIZE = _option("size", Kind(int, lambda size: kinds.as_whole(size, 2), 500, "ROWS"), "The rows to draw.")
+AIM = replace(METRIC, help="The metric whose interval is to be narrowest, if not F1.")
+UNANSWERED = replace(
+    Options.missing,
+    kind=kinds.choice("error", "drop", "wrong", default="error"),
+    help="Refuse rows without a prediction, leave them out, or draw from them too, to be counted as wrong.",
+)
 
 WISHES = (MARGIN, DIFFERENCE, POWER, EXPECTED, PREVALENCE, PREDICTED_RATE, CORRELATION)
 READING_A_PILOT = options_of(
@@ -33,13 +39,13 @@ READING_A_PILOT = options_of(
     but=(*MADE_COUNTS, Options.by, Options.run, Options.fold, Options.cost_fp, Options.cost_fn),
 )
 READING_ANSWERS = (
-    Options.predicted,
-    Options.score,
+    replace(Options.predicted, help="The predicted labels."),
+    replace(Options.score, help="The positive class's score, the predicted class's, or one for each class."),
     Options.threshold,
     Options.positive,
     Options.logits,
     Options.lower_is_positive,
-    Options.missing,
+    UNANSWERED,
     Options.na,
     *options_of(Stage.FILES, but=(Options.truth,)),
 )
