@@ -110,6 +110,36 @@ def comments():
     write_csv("comments.csv", score=score.round(2), judge=judge.astype(int), toxic=truth)
 
 
+def entities(sentences=300):
+    """Two taggers on the same sentences. The second makes half as many mistakes."""
+    rng = np.random.default_rng(7)
+    names = {
+        "PER": ["Ada Quill", "Bram", "Mei Lindqvist", "Osei", "Jordan"],
+        "ORG": ["Halden Water Board", "Norcliff Bank", "Veltra", "Port Alder Times"],
+        "LOC": ["Port Alder", "Halden", "Lake Orrin", "Norcliff"],
+    }
+    patterns = ["PER joined ORG in May", "ORG left LOC", "Rain fell on LOC", "PER met PER", "Prices rose"]
+    texts = {"tagger_v1.conll": "", "tagger_v2.conll": ""}
+    for pattern in rng.choice(patterns, sentences):
+        for part in pattern.split():
+            words = str(rng.choice(names[part])).split() if part in names else [part]
+            truth = tags_of(part if part in names else None, len(words))
+            other = rng.choice([kind for kind in names if kind != part])
+            faults = [tags_of(other, len(words)), tags_of(None, len(words)), [*truth[:-1], "O"]]
+            difficulty, fault = rng.random(), faults[rng.integers(3)] if part != "May" else ["B-PER"]
+            for name, errors in zip(texts, (0.2, 0.1), strict=True):
+                is_wrong = (difficulty if rng.random() < 0.8 else rng.random()) < errors
+                tags = fault if is_wrong and (part in names or part == "May") else truth
+                texts[name] += "".join(" ".join(line) + "\n" for line in zip(words, truth, tags, strict=True))
+        texts = {name: text + "\n" for name, text in texts.items()}
+    for name, text in texts.items():
+        (HERE / name).write_text(text)
+
+
+def tags_of(kind, words):
+    return [f"B-{kind}", *[f"I-{kind}"] * (words - 1)] if kind else ["O"] * words
+
+
 def seeds(rows=800):
     """Two methods that are equally good, trained five times each. Seed 1 flatters the second."""
     rng = np.random.default_rng(8)
@@ -137,3 +167,4 @@ if __name__ == "__main__":
     intents()
     comments()
     seeds()
+    entities()

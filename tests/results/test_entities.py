@@ -144,7 +144,7 @@ def test_a_comparison_is_decided_by_entity_f1(corpus):
     before, after, _ = comparison.reports
     assert comparison.fixed - comparison.broken == before.errors().height - after.errors().height
     assert comparison["accuracy"].value == close(after.accuracy.value - before.accuracy.value)
-    assert "entities and broke" in str(comparison)
+    assert f"wrong spans and added {comparison.broken}." in str(comparison)
     assert "wrong boundary" in comparison.to_html()
 
 

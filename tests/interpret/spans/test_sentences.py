@@ -216,6 +216,19 @@ def test_a_missing_tag_drops_its_sentence_or_is_wrong(gap):
     assert (wrong.micro_recall.value, wrong.accuracy.value) == (0.5, close("8/11" if gap else "7/11"))
 
 
+@pytest.mark.parametrize("size", [1, 4])
+@pytest.mark.parametrize("role", ["predicted", "score"])
+def test_a_meter_keeps_equal_sentences_of_different_batches_apart(role, size):
+    actual, predicted = (side * 7 for side in respelt(NAMES.index))
+    answers = list(map(logits_of, predicted)) if role == "score" else predicted
+    meter = ff.Meter("micro_f1", task="spans", map=dict(enumerate(NAMES)))
+    for start in range(0, 21, size):
+        meter.update(actual=actual[start : start + size], **{role: answers[start : start + size]})
+    apart = ff.evaluate(ACTUAL * 7, PREDICTED * 7, cluster=np.arange(21))
+    assert figures(meter.evaluate()) == EXPECTED
+    assert meter.evaluate().accuracy.to_dict() == pytest.approx(apart.accuracy.to_dict())
+
+
 def test_batches_merge_save_and_pickle_to_the_same_report(tmp_path):
     actual, predicted = ACTUAL * 7, PREDICTED * 7
     parts = [ff.count(actual[k::3], predicted[k::3], scheme="iob2") for k in range(3)]

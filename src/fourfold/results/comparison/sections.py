@@ -84,9 +84,10 @@ def row_change_sections(differences: Differences, challenger: int) -> list[Secti
     fixed, broken = differences.fixed_and_broken(challenger)
     if fixed is None:
         return []
-    predictions = differences.models[0].predictions
-    count = plural(fixed, *(("entity", "entities") if predictions.spans else (predictions.unit,)))
-    return [Paragraph(f"{quote(differences.names[challenger])} fixed {count} and broke {broken:,}.")]
+    name, predictions = quote(differences.names[challenger]), differences.models[0].predictions
+    if predictions.spans:
+        return [Paragraph(f"{name} fixed {plural(fixed, 'wrong span')} and added {broken:,}.")]
+    return [Paragraph(f"{name} fixed {plural(fixed, predictions.unit)} and broke {broken:,}.")]
 
 
 def class_change_sections(differences: Differences, challenger: int) -> list[Section]:

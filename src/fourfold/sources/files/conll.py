@@ -68,7 +68,8 @@ def _check_two_tags(source: LocalFile, tokens: list[list[str]], options: Options
     if len(tokens[0]) == 1 or 2 * len(words) > len(tokens):
         raise InputError(
             f"{source.name} has only one column of tags. End each line with the actual and the predicted tag,"
-            f" or name the file that holds the actual ones with {Options.truth}."
+            f" or name the file that holds the actual ones with {Options.truth}. Spaces or tabs must"
+            " separate the columns."
         )
 
 
