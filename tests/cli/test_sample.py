@@ -79,7 +79,10 @@ def test_the_filled_in_file_needs_no_flag(fourfold, draw, sheet, columns, flags)
 
 
 def test_the_printed_command_repeats_what_the_file_cannot_hold(fourfold, draw, sheet):
-    _, *words = shlex.split(draw({"score": SCORE}, "--threshold", 0.3).out.splitlines()[-1])
+    _, *words = shlex.split(
+        draw({"score": SCORE}, "--threshold", 0.3, "--missing", "drop").out.splitlines()[-1]
+    )
+    assert "--missing" not in words
     save(rows := filled(read(sheet)), sheet)
     assert fourfold(*words, "--format", "json").value("f1") == weighted_f1(rows, 0.3)
 
@@ -152,6 +155,12 @@ def test_formulas_stay_text_and_their_classes_still_match(fourfold, draw, sheet)
     assert report.value("accuracy") == pytest.approx(
         accuracy_score(truth[index], predicted[index], sample_weight=weight)
     )
+
+
+def test_other_columns_are_passed_on_as_written(draw, sheet):
+    texts = ["[1, 2]"] * 3000 + ["[see above", 'a,"b"\nc', " 1e5 "] * 1000
+    assert draw({"text": texts, "score": SCORE}).status == 0
+    assert all(row["text"] == texts[int(row["row_index"])] for row in read(sheet))
 
 
 def test_labels_that_the_input_holds_are_kept_and_counted(draw, sheet):

@@ -166,6 +166,7 @@ def test_the_users_own_columns_of_these_names_are_kept():
         (None, {"score": SCORE, "size": 0.1}, "whole number"),
         (None, {"score": 100 * SCORE, "metric": "f1"}, "needs threshold="),
         (None, {"score": SCORE, "threshold": [0.2, 0.4]}, "one model"),
+        (None, {"predicted": CLASSES, "threshold": 0.3}, "cuts a score"),
         (None, {"predicted": CLASSES, "metric": "roc_auc"}, "needs scores"),
         (None, {"predicted": CLASSES, "metric": "recall[cow]"}, "not among the labels"),
         (None, {"predicted": [["a", "b"], ["a"]]}, "several labels a row"),

@@ -57,6 +57,9 @@ def _summary(drawing: Drawing, output: str, given: dict[str, Any]) -> str:
     ]
     # The file itself names a single column of labels and of scores, but not how they are read.
     stated = [name for name in given if TABLE[name].stage is Stage.MEANING]
+    if given.get("missing") != "wrong":
+        # In the report, it would drop the rows that are still to be labelled.
+        stated = [name for name in stated if name != "missing"]
     if drawing.bands.banding.classes and "score" in given and "predicted" not in given:
         stated.append("score")
     words = ["fourfold", "report", output]

@@ -104,6 +104,8 @@ def _opened(data: Any, options: Options) -> tuple[Source, dict[str, list[Pick]]]
         picks[key] = [Pick(column, column) for column in columns]
     if isinstance(source, Memory):
         unwrap_answers(source, picks, {})
+    if options.threshold is not None and FIRST_SCORE not in picks:
+        raise InputError(f"{Options.threshold} cuts a score, and there is none. Give {Options.score}.")
     if options.threshold is not None and len(picks.get(FIRST_SCORE, ())) == 1:
         # As in a report, a stated threshold decides in place of the given labels.
         picks.pop(PREDICTED, None)

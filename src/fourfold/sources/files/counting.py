@@ -80,6 +80,7 @@ class Files:
         """The plan's columns are copied to a Parquet file once, as any page of that is quick to find."""
         table, path = self._table, self._table.workspace.new_path()
         width = sum(len(as_list(next(iter(self.sample(name)), 0))) for name in self._settle_lists(plan))
+        table.keep_other_text()
         with table.reading():
             rows = self._selected(plan, in_order=True).to_native()
             run_watched(table.connection, lambda: rows.write_parquet(str(path)), f"Reading {self.name}")

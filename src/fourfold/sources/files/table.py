@@ -149,6 +149,11 @@ class FileTable(ABC):
         self._are_lists |= dict.fromkeys(listed, bool(listed) and not self._are_intervals(fields))
         self._are_lists |= {column: self._looks_like_lists(column) for column in map(self.column, numbers)}
 
+    def keep_other_text(self) -> None:
+        """Text columns that were not settled to be lists stay as they are written."""
+        for column in self.fields:
+            self._are_lists.setdefault(column, column.type.endswith("]"))
+
     def _looks_like_lists(self, column: Column) -> bool:
         return column.type.endswith("]") or (column.type == "VARCHAR" and cells.are_lists(self._head(column)))
 
