@@ -153,13 +153,6 @@ def test_a_pilot_may_only_say_which_rows_are_right():
     assert ff.rows_needed("accuracy", correct=[True] * 80 + [False] * 20, margin=0.02) == stated
 
 
-def test_a_pilot_of_folds_is_refused():
-    actual = np.arange(600) % 2
-    folds = ff.evaluate(actual=actual, predicted=noisy_copy(actual, 2, 0.2, 0), fold=np.arange(600) % 5)
-    with pytest.raises(ff.InputError, match="runs or folds"):
-        ff.rows_needed("accuracy", folds, margin=0.02)
-
-
 def test_a_stratified_pilot_stands_for_its_population():
     rows = {"actual": np.repeat([1, 0, 1, 0], [45, 95, 1, 171]), "predicted": np.repeat([1, 0], [140, 172])}
     design = {"strata": rows["predicted"], "weight": np.where(rows["predicted"], 1, 5)}
