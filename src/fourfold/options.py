@@ -24,7 +24,10 @@ class Options:
     )
     weight = Option(COLUMNS, kinds.COLUMN, "A weight for each row.")
     by = Option(
-        COLUMNS, kinds.COLUMNS, "Slice by this. For dates add :day, :week, :month, :quarter or :year."
+        COLUMNS,
+        kinds.COLUMNS,
+        "Slice by this. For dates add :day, :week, :month, :quarter or :year. For numbers add edges, as in"
+        " age:30,45,60, or :quartile or :decile.",
     )
     cluster = Option(
         COLUMNS, kinds.COLUMNS, "Rows that share this value are not independent. Several are crossed."

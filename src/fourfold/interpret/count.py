@@ -4,6 +4,7 @@ from typing import Any
 
 from fourfold.base.option import Stage, keywords
 from fourfold.interpret.arguments import by_position
+from fourfold.interpret.banding import BY_QUANTILE, refuse_quantiles
 from fourfold.interpret.contestants import contestants
 from fourfold.interpret.ignoring import PADDING
 from fourfold.interpret.missing import complete_cells
@@ -28,6 +29,8 @@ def count(data: Any = None, answers: Any = None, **given: Any) -> Tally:
     else:
         data, options = by_position(data, answers, options)
         content, rows = counted([data], [Output(options.predicted, options.score)], options)
+    by_quantile = (name for name in content.layout.names_of("by") if name.endswith(BY_QUANTILE))
+    refuse_quantiles(by_quantile, "so tallies of different rows would not merge")
     if rows is None:
         return Tally(content)
     truth = content.cells.keys[ACTUAL]

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
+from fourfold.base.bands import NumberBands
 from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
 from fourfold.base.notes import Note
@@ -16,6 +17,7 @@ from fourfold.base.option import Stage
 from fourfold.base.text import printable
 from fourfold.interpret.arguments import as_scores
 from fourfold.interpret.axes import as_elements
+from fourfold.interpret.banding import refuse_quantiles, with_edges
 from fourfold.interpret.bins import rebinned
 from fourfold.interpret.counted_pairs import counts_column, weights_as_rows
 from fourfold.interpret.flags import flag_outputs
@@ -99,7 +101,8 @@ def _counted(
     is_one_table = all(scope is picker.truth for scope in picker.models) and not counts_ids(options)
     counts, notes = counts_column(picker.picks, picker.truth, options) if is_one_table else (None, [])
     picks = picker.picks | ({WEIGHT: [Pick(counts, counts)]} if counts else {})
-    rows = _rows(source, plan_of(picks, outputs, options, shown, picker.facts), options, picker.scopes, notes)
+    plan = with_edges(source, plan_of(picks, outputs, options, shown, picker.facts))
+    rows = _rows(source, plan, options, picker.scopes, notes)
     return (weights_as_rows(rows.content), None) if counts else (rows.content, rows)
 
 
@@ -127,12 +130,20 @@ def _under(options: Options, content: Content) -> Content:
 def _check_counted(content: Content, roles: Mapping[str, Any]) -> None:
     """A tally's columns are settled. Naming them again is harmless; naming others is not."""
     for role, given in roles.items():
+        names = content.layout.names_of(role_of(role))
         for wanted in as_list(given):
-            if not isinstance(wanted, str) or not matching(wanted, content.layout.names_of(role_of(role))):
+            if not isinstance(wanted, str) or all(
+                _edges(n) != _edges(wanted) for n in matching(wanted, names)
+            ):
                 raise InputError(
                     f"{TABLE[role_of(role)]} needs the rows: this tally was not counted with that column."
                     " Give it when counting."
                 )
+
+
+def _edges(name: str) -> NumberBands | None:
+    """Names match whatever their hyphens, but -5 is another edge than 5."""
+    return NumberBands.parsed(name.rpartition(":")[2]) if ":" in name else None
 
 
 def open_table(paths: Any, named: Sequence[str], options: Options) -> "FileTable":
@@ -218,7 +229,10 @@ def _of_engine(
 
     engine = Engine(data, options.na)
     scope = Scope(None, engine.columns, engine.sample)
-    return _counted(engine, Picker(scope, [scope] * len(outputs), options).pick(roles), outputs, options, {})
+    picker = Picker(scope, [scope] * len(outputs), options).pick(roles)
+    by_quantile = (pick.name for pick in picker.picks.get("by", ()) if pick.quantiles)
+    refuse_quantiles(by_quantile, "which would have to leave the engine")
+    return _counted(engine, picker, outputs, options, {})
 
 
 def _of_memory(

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from fourfold.base.bands import QUANTILES, NumberBands
 from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
 from fourfold.base.sample_columns import SAMPLE_STRATUM, SAMPLE_WEIGHT
@@ -110,15 +111,18 @@ class Picker:
             return _pick(name, self.truth)
         if number := role.partition(".")[2]:
             return _pick(name, self.models[int(number)])
-        column, _, period = name.rpartition(":")
+        column, _, how = name.rpartition(":")
         if role != "by" or not column or any(matching(name, scope.columns) for scope in self.scopes):
             return pick_anywhere(name, self.scopes)
-        if period not in PERIODS:
+        bands = NumberBands.parsed(how)
+        if not bands and how not in PERIODS and how not in QUANTILES:
             raise InputError(
-                f"{Options.by(name)}: the period after the colon must be one of {', '.join(PERIODS)}."
+                f"{Options.by(name)}: after the colon comes a period ({', '.join(PERIODS)}), rising edges"
+                f" such as 30,45,60, or {' or '.join(QUANTILES)}."
             )
-        dates = pick_anywhere(column, self.scopes)
-        return Pick(dates.column, f"{dates.name}:{period}", period)
+        found = pick_anywhere(column, self.scopes)
+        period = how if how in PERIODS else None
+        return Pick(found.column, f"{found.name}:{bands or how}", period, bands, QUANTILES.get(how))
 
     def _use(self, role: str, scope: Scope, columns: Sequence[str]) -> None:
         if columns:

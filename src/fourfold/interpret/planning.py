@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+from fourfold.base.bands import NumberBands
 from fourfold.base.errors import InputError
 from fourfold.base.text import quotes
 from fourfold.interpret.bins import with_grid
@@ -41,6 +42,8 @@ class Pick(NamedTuple):
     name: str
     """What the user calls it."""
     period: str | None = None
+    bands: NumberBands | None = None
+    quantiles: int | None = None
 
 
 def roles_given(outputs: Sequence[Output], options: Options) -> dict[str, Any]:
@@ -85,13 +88,17 @@ def plan_of(
         facts=facts,
     )
     periods = {key: period for key, each in keys.items() if (period := each[0].period)}
+    bands = {key: each[0].bands for key, each in keys.items() if each[0].bands}
+    quantiles = {key: each[0].quantiles for key, each in keys.items() if each[0].quantiles}
     classes = [ACTUAL, *([] if options.labels else layout.keys_of("predicted"))]
-    slices = [key for key in layout.keys_of("by") if key not in periods]
+    slices = [key for key in layout.keys_of("by") if key not in {*periods, *bands, *quantiles}]
     return Plan(
         {key: tuple(pick.column for pick in each) for key, each in keys.items()},
         with_grid(layout, options) if options.bins else layout,
         periods,
         limited=(*(classes if options.label_separator is None else ()), *slices),
+        bands=bands,
+        quantiles=quantiles,
     )
 
 

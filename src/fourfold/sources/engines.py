@@ -13,7 +13,7 @@ from fourfold.base.notes import Note
 from fourfold.base.spelling import Value, codes_among
 from fourfold.base.text import printable, quote
 from fourfold.options import Options
-from fourfold.sources.grouping import aliases, check_cells, from_columns, grouped, key_aliases
+from fourfold.sources.grouping import aliases, check_cells, from_columns, grouped, in_bands, key_aliases
 from fourfold.sources.label_types import facts_of_type
 from fourfold.sources.memory import Memory
 from fourfold.sources.source import SAMPLE_ROWS, Fetched, Pages, Plan, Wanted, holds_numbers
@@ -53,7 +53,7 @@ class Engine:
             for key, names in aliases(plan).items()
             for column, alias in zip(plan.columns[key], names, strict=True)
         ]
-        groups = grouped(self._frame.select(*parts), plan)
+        groups = grouped(in_bands(self._frame.select(*parts), plan), plan)
         scores = plan.layout.keys_of("score")
         cells = _collected(groups.head(content.MOST_SCORES + 1) if scores else groups)
         check_cells(
@@ -76,11 +76,13 @@ class Engine:
         values, kind = self._column(column), self._types[column]
         if key in plan.periods and kind == nw.Datetime:
             return values.dt.date()
-        if not holds_numbers(key):
+        if not holds_numbers(key) and key not in plan.bands:
             return values
         if kind.is_numeric() or kind == nw.Boolean:
             number, codes = values.cast(nw.Float64), codes_among(self._na)
             return nw.when(~number.is_in(codes)).then(number) if codes else number
+        if key in plan.bands:
+            raise InputError(f"Column {quote(column)} holds {kind} values, and bands need numbers. Cast it.")
         if kind not in (nw.List, nw.Array) or key not in plan.keys:
             mend = f"Cast it in the engine, or for class labels use {Options.predicted}."
             raise InputError(f"Column {quote(column)} holds {kind} values, not numbers. {mend}")

@@ -3,6 +3,7 @@
 import math
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -69,6 +70,20 @@ def key_aliases(plan: Plan) -> list[str]:
     return [alias for key in plan.keys for alias in names[key]]
 
 
+def in_bands(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
+    """With the name of its band in place of each number that is sliced by."""
+    import narwhals as nw
+
+    for key, bands in plan.bands.items():
+        (alias,), (*lower, top) = aliases(plan)[key], bands.names
+        # NaN fails this test in every engine, and so joins the nulls.
+        named: nw.Expr = nw.when(nw.col(alias) <= math.inf).then(nw.lit(top))
+        for edge, name in reversed(list(zip(bands.edges, lower, strict=True))):
+            named = nw.when(nw.col(alias) < edge).then(nw.lit(name)).otherwise(named)
+        frame = frame.with_columns(named.alias(alias))
+    return frame
+
+
 def with_sums(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
     """Add what is summed, and a state for each weight and cost. The frame's columns go by their aliases."""
     import narwhals as nw
@@ -122,6 +137,8 @@ def from_columns(columns: Mapping[str, Any], plan: Plan, na: Sequence[str]) -> F
     names = aliases(plan)
     # A score that was rounded onto a grid may have come to look like a code for a missing one.
     na = [word for word in na if not (plan.layout.grid and codes_among([word]))]
+    # Numbers were put into their bands by the engine.
+    plan = replace(plan, bands={})
     keys = build_keys(plan, {key: [columns[alias] for alias in names[key]] for key in plan.keys}, na)
     keys = {name: _in_fixed_order(key) for name, key in keys.items()}
     size = len(next(iter(columns.values())))

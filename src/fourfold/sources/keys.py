@@ -40,6 +40,10 @@ def _build_key(plan: Plan, key: str, columns: list[tuple[str, Any]], na: Sequenc
         return parts[0] if len(parts) == 1 else np.column_stack(parts)
     if len(columns) > 1:
         return indicator_matrix(columns, na)
+    if bands := plan.bands.get(key):
+        if (amounts := numbers(values, name, na)).ndim > 1:
+            raise lists_in_bands(name)
+        return Coded(bands.codes(amounts), (*bands.names, None))
     if key in plan.periods:
         return _periods(as_coded(label_key(_as_days(values), name)), plan.periods[key], name, na)
     found = label_key(values, name, na)
@@ -55,6 +59,10 @@ def _build_key(plan: Plan, key: str, columns: list[tuple[str, Any]], na: Sequenc
             " one by one."
         )
     return as_coded(found)
+
+
+def lists_in_bands(column: str) -> InputError:
+    return InputError(f"Column {quote(column)} holds lists, and bands need one number a row. Name another.")
 
 
 def _as_days(values: Any) -> Any:

@@ -24,7 +24,7 @@ def check_slice_count(count: int, columns: Collection[str], *, at_least: bool = 
     if count > MOST_SLICES:
         raise InputError(
             f"{Options.by} {quotes(columns)} makes {'at least ' * at_least}{count:,} slices; the limit is"
-            f" {MOST_SLICES:,}. Choose a coarser column, or for dates add :week or :month."
+            f" {MOST_SLICES:,}. Choose a coarser column, or add :month for dates and :decile for numbers."
         )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
 from fourfold.base.arrays import Ints
+from fourfold.base.bands import NumberBands
 from fourfold.base.notes import Note
 from fourfold.base.spelling import Value
 from fourfold.tally.cells import Cells
@@ -29,6 +30,10 @@ class Plan:
     """For keys that hold dates, the period to slice by."""
     limited: tuple[str, ...] = ()
     """The keys whose every distinct label is a class or a slice, so that ids can be refused early."""
+    bands: Mapping[str, NumberBands] = field(default_factory=dict)
+    """For keys that hold numbers, the bands to slice by."""
+    quantiles: Mapping[str, int] = field(default_factory=dict)
+    """For keys whose bands are found from the rows, how many those are to be."""
 
     @property
     def amounts(self) -> dict[str, str]:

@@ -22,7 +22,7 @@ def count_on_device(tensors: Mapping[str, Any], plan: Plan, na: Sequence[str]) -
     vectors = {name: _as_vector(tensor.detach()) for name, tensor in tensors.items()}
     if any(each is None for each in vectors.values()) or len(plan.layout.keys_of("score")) > 1:
         return None
-    if len({(each.device, len(each)) for each in vectors.values()}) > 1:
+    if plan.bands or len({(each.device, len(each)) for each in vectors.values()}) > 1:
         return None
     amounts = {role: _numbers(vectors[column], na) for role, column in plan.amounts.items()}
     if not all(bool(((values >= 0) & values.isfinite()).all()) for values in amounts.values()):

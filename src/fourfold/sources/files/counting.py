@@ -14,7 +14,8 @@ from fourfold.sources.files.collecting import collect
 from fourfold.sources.files.progress import run_watched
 from fourfold.sources.files.sql import literal, literals, path_list
 from fourfold.sources.files.table import FileTable
-from fourfold.sources.grouping import aliases, check_cells, from_columns, grouped, with_sums
+from fourfold.sources.grouping import aliases, check_cells, from_columns, grouped, in_bands, with_sums
+from fourfold.sources.keys import lists_in_bands
 from fourfold.sources.limits import MOST_CLASSES, check_key_count
 from fourfold.sources.source import PAGE_VALUES, SAMPLE_ROWS, Fetched, Pages, Plan, Wanted, holds_numbers
 from fourfold.tally import content
@@ -107,11 +108,14 @@ class Files:
             for column, alias in zip(columns, aliases(plan)[key], strict=True)
         ]
         rows = table.ordered if in_order else table.sql
-        return nw.from_native(table.connection.sql(f"SELECT {', '.join(parts)} FROM ({rows})"))
+        selected = table.connection.sql(f"SELECT {', '.join(parts)} FROM ({rows})")
+        return in_bands(nw.from_native(selected), plan)
 
     def _cell_sql(self, column: str, key: str, plan: Plan) -> str:
         table = self._table
-        if holds_numbers(key):
+        if key in plan.bands and table.is_list(column):
+            raise lists_in_bands(column)
+        if holds_numbers(key) or key in plan.bands:
             return table.number_sql(column)
         # Among joined labels, empty text is the empty set and a null is missing.
         label = table.label_sql(column, keep_empty=role_of(key) in LABEL_ROLES)

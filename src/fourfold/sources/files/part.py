@@ -79,7 +79,9 @@ def asked_columns(options: Options) -> list[str]:
     """The columns that the user named, in any role."""
     given = options.given(Stage.COLUMNS).values()
     listed = (as_list(each.values() if isinstance(each, Mapping) else each) for each in given)
-    return [name for names in listed for name in names if isinstance(name, str)]
+    asked = (name for names in listed for name in names if isinstance(name, str))
+    # A column may be followed by a period or by edges, as in "day:week".
+    return list(dict.fromkeys(part for name in asked for part in (name, name.rpartition(":")[0]) if part))
 
 
 def csv_scan(names: Sequence[str], separator: str, quote: str, skip: int, *, parallel: bool = True) -> Scan:

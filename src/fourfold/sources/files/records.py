@@ -46,8 +46,7 @@ def _no_records(source: LocalFile) -> InputError:
 def _open_records(source: LocalFile, in_array: bool, options: Options) -> Part:
     paths: dict[Keys, None] = {}
     positions: dict[Keys, None] = {}
-    # A date's column may be followed by a period, as in "day:week".
-    asked = {part for name in asked_columns(options) for part in (name, name.rpartition(":")[0]) if part}
+    asked = asked_columns(options)
     lines, fields, are_objects = [], 0, True
     for line, value in islice(json_values(source, in_array), SAMPLE_ROWS):
         found = list(_leaves(value, (), f"{source.name}, line {line:,}"))
