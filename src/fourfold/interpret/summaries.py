@@ -65,7 +65,11 @@ class SummaryReader(SingleLabelReader):
 
     def _score_columns(self, actual: set[str]) -> dict[str, list[str]]:
         columns, taken = super()._score_columns(actual), self.layout.facts[SUMMARY]["classes"]
-        if taken and list(map(loosely, taken)) != list(map(loosely, columns[BEST])):
+        if (
+            taken
+            and taken != columns[BEST]
+            and list(map(loosely, taken)) != list(map(loosely, columns[BEST]))
+        ):
             raise InputError(
                 f"The meter took the score columns to be {quotes(taken)} and did not keep them, but they are"
                 f" {quotes(columns[BEST])}. Give the meter those as {Options.labels}."

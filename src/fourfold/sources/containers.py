@@ -1,6 +1,7 @@
 """Recognising other libraries' containers without importing those libraries."""
 
 from collections.abc import Iterable, Mapping, Set
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,12 @@ class _OnHost:
 
 def library_of(value: object) -> str:
     """The top-level package of the container's type, or of the library type that it extends."""
-    packages = [kind.__module__.partition(".")[0] for kind in type(value).__mro__]
+    return _library_of_type(type(value))
+
+
+@lru_cache
+def _library_of_type(kind: type) -> str:
+    packages = [base.__module__.partition(".")[0] for base in kind.__mro__]
     return next((name for name in packages if name in ("pandas", "polars", "pyarrow", "torch")), packages[0])
 
 

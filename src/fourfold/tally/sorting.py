@@ -26,9 +26,17 @@ def count_scores(groups: Ints, size: int, score: Floats, n: Ints, addends: Adden
     if not (score[1:] == score[:-1]).any():
         return Groups([groups, score], ones(len(score)) if is_ones(n) else n, sums)
     starts = run_starts(groups, score)
-    n = np.diff(starts, append=len(score)) if is_ones(n) else np.add.reduceat(n, starts)
+    n = _run_lengths(starts, len(score)) if is_ones(n) else np.add.reduceat(n, starts)
     sums = {name: np.add.reduceat(values, starts) for name, values in sums.items()}
     return Groups([groups[starts], score[starts]], n, sums)
+
+
+def _run_lengths(starts: Ints, end: int) -> Ints:
+    """Without the copy that `np.diff` would make to append the end."""
+    lengths = np.empty(len(starts), np.int64)
+    np.subtract(starts[1:], starts[:-1], out=lengths[:-1])
+    lengths[-1] = end - starts[-1]
+    return lengths
 
 
 def _sort_values(groups: Ints, size: int, score: Floats) -> tuple[Ints, Floats]:

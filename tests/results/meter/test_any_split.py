@@ -143,6 +143,7 @@ def test_any_split_equals_one_call(case, place, monkeypatch):
     monkeypatch.setattr(figures, "SCORES_AT_ONCE", 64)
     if place == "a device":
         monkeypatch.setattr("fourfold.sources.containers.COPIED_DEVICES", ())
+        monkeypatch.setattr("torch.Tensor.is_cpu", False)
     convert = (lambda values: values) if place == "arrays" else as_tensor
     metrics, options, make = CASES[case]
     for seed in range(4):

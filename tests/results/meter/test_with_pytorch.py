@@ -177,13 +177,15 @@ def test_update_reads_no_value_of_a_device(torch, metrics, options, truth, score
     for _ in range(3):
         score = torch.empty(scores, dtype=torch.bfloat16, device="meta", requires_grad=True)
         meter.update(actual=torch.empty(truth, dtype=torch.long, device="meta"), score=score)
-    held = [values for _, batch in meter._backlog._waiting for values in batch.columns.values()]
+    (pile,) = meter._backlog._piles
+    held = [tensor for tensors in pile._tensors.values() for tensor in tensors]
     assert sum(values.numel() for values in held) == 3 * kept
     assert not any(values.requires_grad for values in held)
 
 
 def test_a_bad_batch_on_a_device_is_named_later_and_left_out(torch, monkeypatch):
     monkeypatch.setattr("fourfold.sources.containers.COPIED_DEVICES", ())
+    monkeypatch.setattr("torch.Tensor.is_cpu", False)
     meter, actual, score = ff.Meter("accuracy", "log_loss", logits=True), torch.arange(3), torch.empty(3, 3)
     for number in range(1, 8):
         meter.update(actual=actual, score=score.copy_(torch.eye(3) * (np.nan if number in (3, 6) else 1)))

@@ -1,6 +1,6 @@
-"""Taking a batch's columns from the caller, with class scores reduced where they lie."""
+"""Taking a batch's columns from the caller, and reducing its scores where they lie."""
 
-from collections.abc import Mapping, Sized
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,8 +10,11 @@ from fourfold.interpret.axes import axes_lacking, squeezed_shape
 from fourfold.options import Options
 from fourfold.results.meter.summarising import Summariser, figures_needed
 from fourfold.sources.containers import is_frame, is_on_device, library_of, plain
-from fourfold.tally.layout import ACTUAL, PROXY
+from fourfold.tally.layout import ACTUAL, CLUSTER, COSTS, STRATA, WEIGHT
 from fourfold.tally.summary import BEST
+
+# Any other column, such as a proxy or the ids of runs, has the scores looked at again.
+BESIDE_A_SUMMARY = {ACTUAL, "score", "by", WEIGHT, CLUSTER, STRATA, *COSTS}
 
 
 class Batch(NamedTuple):
@@ -23,14 +26,6 @@ class Batch(NamedTuple):
     class_axis: int | None = None
     """Where those were, for masks and tokens."""
 
-    @property
-    def is_empty(self) -> bool:
-        return len(self.columns) > 1 and all(_has_no_rows(values) for values in self.columns.values())
-
-
-def _has_no_rows(values: Any) -> bool:
-    return isinstance(values, Sized) and not len(values)
-
 
 class Intake:
     def __init__(self, options: Options) -> None:
@@ -38,32 +33,24 @@ class Intake:
         self._summariser = None if figures is None else Summariser(options, figures)
         self._cuts = figures == frozenset()
 
-    def taken(self, number: int, given: Mapping[str, Any], earlier_axis: int | None) -> Batch:
-        """`earlier_axis` is the class axis that the shapes of earlier batches have shown."""
-        columns = {name: _as_array(values, name) for name, values in given.items() if values is not None}
+    def reduced(self, batch: Batch, *, was_tensor: bool = False) -> Batch:
+        """The batch with only what is needed of its scores. It comes with the class axis of earlier ones."""
+        number, columns = batch.number, batch.columns
         actual, score = _as_table(columns.get(ACTUAL), "biufUSOT"), _as_table(columns.get("score"), "biuf")
         if actual is None or score is None or len(actual) != len(score):
             return Batch(number, columns)
-        # A proxy is a second truth to look scores up by, and a score's name may say whose it is.
-        must_stay = (
-            "predicted" in columns or PROXY in columns or 0 in score.shape or _has_name(given["score"])
-        )
-        summariser, shapes = (
-            None if must_stay else self._summariser,
-            (tuple(actual.shape), tuple(score.shape)),
-        )
+        # A score's name may say whose it is.
+        must_stay = columns.keys() - BESIDE_A_SUMMARY or 0 in score.shape or _has_name(columns["score"])
+        summariser, shapes = None if must_stay else self._summariser, (actual.shape, score.shape)
+        others = {name: values for name, values in columns.items() if name != "score"}
         if summariser and self._cuts and self._is_one_score_each(*shapes):
-            del columns["score"]
-            return Batch(number, {**columns, BEST: summariser.sides(score).reshape(actual.shape)})
-        axis = self._class_axis(*shapes, earlier_axis)
+            return Batch(number, {**others, BEST: summariser.sides(score).reshape(actual.shape)})
+        axis = self._class_axis(*shapes, batch.class_axis)
         if axis is None or (width := score.shape[axis]) < 2:
             return Batch(number, columns)
-        class_axis = axis if score.ndim > 2 else None
         if summariser and summariser.takes(actual, width):
-            del columns["score"]
-            was_tensor = hasattr(given["score"], "exp_")
-            columns |= summariser.summary(actual, score, axis, was_tensor=was_tensor)
-        return Batch(number, columns, width, class_axis)
+            columns = {**others, **summariser.summary(actual, score, axis, was_tensor=was_tensor)}
+        return Batch(number, columns, width, axis if score.ndim > 2 else None)
 
     def _is_one_score_each(self, truth: tuple[int, ...], score: tuple[int, ...]) -> bool:
         """Two tables of one shape may as well hold sets of labels, or a one-hot truth."""
@@ -76,7 +63,7 @@ class Intake:
         stated = self._options.class_axis
         if len(score) < 3:
             return 1 if len(score) == 2 and truth[1:] in ((), (1,)) and stated is None else None
-        axes = [axis + 1 for axis in axes_lacking({(truth[1:], score[1:])})]
+        axes = [axis + 1 for axis in axes_lacking({(tuple(truth[1:]), tuple(score[1:]))})]
         if stated is None and len(axes) == 1:
             return axes[0]
         wanted = earlier if stated is None else stated + len(score) * (stated < 0)
@@ -87,14 +74,21 @@ def _has_name(values: Any) -> bool:
     return isinstance(name := getattr(values, "name", None), str) and bool(name)
 
 
-def _as_array(values: Any, name: str) -> Any:
+def as_column(values: Any, name: str) -> Any:
     """A tensor in main memory as the array that shares it, and one value, as `squeeze` leaves, as a row."""
-    if type(values) is not np.ndarray:
-        if is_on_device(values):
-            values = values.detach()
-        elif library_of(values) not in ("pandas", "polars", "pyarrow") and not isinstance(values, Mapping):
+    if (library := library_of(values)) == "torch":
+        # This is much of what a small batch costs, so the usual tensor takes the shortest way.
+        try:
+            values = values.numpy() if values.is_cpu else _kept_on_device(values, name)
+        except (RuntimeError, TypeError):
             values = plain(values, name)
+    elif library not in ("pandas", "polars", "pyarrow") and not isinstance(values, Mapping):
+        values = plain(values, name)
     return values.reshape(1) if getattr(values, "ndim", 1) == 0 else values
+
+
+def _kept_on_device(tensor: Any, name: str) -> Any:
+    return tensor.detach() if is_on_device(tensor) else plain(tensor, name)
 
 
 def _as_table(values: Any, kinds: str) -> Any:

@@ -20,6 +20,7 @@ from fourfold.tally.summary import IMPROPER, OWN, PLACE, SQUARES, TOP
 
 # So many scores stay in cache as float64, and bound the memory that a large batch takes.
 SCORES_AT_ONCE = 1 << 18
+MODERATE_LOGIT = 100
 
 
 def library_for(values: Any) -> Any:
@@ -107,7 +108,9 @@ def _chances(
         # As in `softmax`, but only the few shares that are kept are divided by their total.
         if library is not np or not np.isfinite(top).all():
             top = _at(library.clip(shares, -LARGEST_LOGIT, LARGEST_LOGIT, out=shares), best, library)
-        shares -= top[:, None]
+        # Moderate logits cannot overflow, but equal confidences stay tied only if worked out alike.
+        if library is not np or TOP in wanted or np.abs(top).max() > MODERATE_LOGIT:
+            shares -= top[:, None]
         if was_tensor:
             # PyTorch raises float64 three times as fast as NumPy does.
             import_module("torch").as_tensor(shares).exp_()

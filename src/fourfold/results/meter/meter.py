@@ -10,7 +10,7 @@ from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.results.estimates import check_names
 from fourfold.results.evaluation.evaluation import Evaluation, evaluation_of
 from fourfold.results.meter.backlog import Backlog, numbered_fault
-from fourfold.results.meter.batches import Intake
+from fourfold.results.meter.batches import as_column
 from fourfold.tally.content import Content
 from fourfold.tally.tally import Tally, content_of
 
@@ -34,13 +34,11 @@ class Meter:
 
     def reset(self) -> None:
         """Forget every batch."""
-        self._intake, self._backlog = Intake(self._options), Backlog(self._options)
-        self._batches = 0
-        self._class_axis: int | None = None
+        self._backlog, self._batches = Backlog(self._options), 0
         self._earlier_ranks: Content | None = None
         self._later_ranks: Content | None = None
 
-    def update(self, *, actual: Any, predicted: Any = None, score: Any = None, **columns: Any) -> None:
+    def update(self, *, actual: Any = None, predicted: Any = None, score: Any = None, **columns: Any) -> None:
         """Add a batch: its values for `actual`, `predicted` or `score`, and any `weight`, `by` or `cluster`.
 
         A bad batch raises `InputError` and is not added.
@@ -48,14 +46,19 @@ class Meter:
         if columns:
             check_keywords("update", columns, OF_A_BATCH)
         self._batches += 1
-        given = {"actual": actual, "predicted": predicted, "score": score, **columns}
+        taken = {}
         try:
-            batch = self._intake.taken(self._batches, given, self._class_axis)
+            for name, values in (
+                ("actual", actual),
+                ("predicted", predicted),
+                ("score", score),
+                *columns.items(),
+            ):
+                if values is not None:
+                    taken[name] = as_column(values, name)
         except InputError as fault:
             raise numbered_fault(fault, self._batches) from None
-        if not batch.is_empty:
-            self._backlog.add(batch)
-            self._class_axis = batch.class_axis or self._class_axis
+        self._backlog.add(self._batches, taken, score)
 
     def values(self, *metrics: str, prefix: str = "") -> dict[str, float]:
         """These metrics, or the meter's own, or the main ones, as plain floats by name."""
@@ -108,9 +111,8 @@ class Meter:
         both._earlier_ranks, own, both._later_ranks = map(
             _merged, zip(self._parts(), other._parts(), strict=True)
         )
-        both._backlog = Backlog(both._options, own)
+        both._backlog = Backlog(both._options, own, self._backlog.class_axis or other._backlog.class_axis)
         both._batches = self._batches + other._batches
-        both._class_axis = self._class_axis or other._class_axis
         return both
 
     def __radd__(self, zero: int) -> "Meter":
@@ -124,15 +126,14 @@ class Meter:
             "options": self._settings(),
             "tallies": list(map(_as_tally, self._parts())),
             "batches": self._batches,
-            "class_axis": self._class_axis,
+            "class_axis": self._backlog.class_axis,
         }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         self._options = Options(**state["options"])
         self.reset()
         self._earlier_ranks, own, self._later_ranks = map(_as_content, state["tallies"])
-        self._backlog, self._batches = Backlog(self._options, own), state["batches"]
-        self._class_axis = state["class_axis"]
+        self._backlog, self._batches = Backlog(self._options, own, state["class_axis"]), state["batches"]
 
     def __repr__(self) -> str:
         return f"<Meter of {', '.join(self._options.metric) or 'every metric'}>"
