@@ -12,8 +12,9 @@ from fourfold.base.threads import BLOCK_ROWS, blocks, extremes, map_blocks, map_
 
 # A table with a slot for every combination beats sorting up to this size.
 MOST_DENSE_SLOTS = 1 << 23
-# Pairs of codes this wide are counted without first finding their range.
-SMALL_CODE_BITS = 7
+# Pairs of codes this wide are counted without first finding their range. The void of masks, 255, is one.
+SMALL_CODE_BITS = 8
+FIRST_FEW = 1024
 
 
 @dataclass(frozen=True)
@@ -104,9 +105,9 @@ def _fits_dense(slots: int, rows: int) -> bool:
     return slots <= min(MOST_DENSE_SLOTS, max(4096, 8 * rows))
 
 
-def _fit_bits(left: Ints, right: Ints, bits: int) -> bool:
-    """Whether all codes lie from 0 to under 2**bits. A negative one sets the highest bits."""
-    return not (int(np.bitwise_or.reduce(left)) | int(np.bitwise_or.reduce(right))) >> bits
+def _bits(codes: Ints) -> int:
+    """How many bits the widest code takes. A negative one takes all 64."""
+    return (int(np.bitwise_or.reduce(codes)) % 2**64).bit_length()
 
 
 def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Groups | None:
@@ -117,7 +118,7 @@ def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Groups
         totals, sums = np.zeros(3, np.int64), np.zeros((len(addends), 4))
         for rows in blocks(share, block_rows):
             left, right = actual[rows], predicted[rows]
-            if not _fit_bits(left, right, 1):
+            if _bits(left) > 1 or _bits(right) > 1:
                 return None
             left, right = left.astype(np.uint8, copy=False), right.astype(np.uint8, copy=False)
             totals += [np.count_nonzero(flags.view(bool)) for flags in (left, right, left & right)]
@@ -126,6 +127,9 @@ def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Groups
                 sums += [np.bincount(slots, floats(values, rows), 4) for values in addends.values()]
         return totals, sums
 
+    # The first few rows rule out most other labels, before a whole block is read in vain.
+    if _bits(actual[:FIRST_FEW]) > 1:
+        return None
     shares = map_shares(count_share, len(actual))
     if None in shares:
         return None
@@ -138,27 +142,27 @@ def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Groups
 
 def _count_small_codes(actual: Ints, predicted: Ints) -> Groups | None:
     """Count many rows of small codes in one pass, or give up at the first block that holds another."""
-    size = 1 << 2 * SMALL_CODE_BITS
 
-    def count_share(share: slice) -> Array | None:
-        table = np.zeros(size, np.int64)
+    def count_share(share: slice) -> list[Array] | None:
+        table = np.zeros((1 << SMALL_CODE_BITS,) * 2, np.int64)
         for rows in blocks(share):
             left, right = actual[rows], predicted[rows]
-            if not _fit_bits(left, right, SMALL_CODE_BITS):
+            left_bits, right_bits = _bits(left), _bits(right)
+            if max(left_bits, right_bits) > SMALL_CODE_BITS:
                 return None
-            slots = np.left_shift(left, SMALL_CODE_BITS, dtype=np.intp)
+            slots = np.left_shift(left, right_bits, dtype=np.intp)
             slots |= right
-            counts = np.bincount(slots)
-            table[: len(counts)] += counts
-        return table
+            corner = table[: 1 << left_bits, : 1 << right_bits]
+            corner += np.bincount(slots, minlength=corner.size).reshape(corner.shape)
+        return [table.ravel()]
 
     if len(actual) <= BLOCK_ROWS:
         return None
     shares = map_shares(count_share, len(actual))
-    if any(share is None for share in shares):
+    if None in shares:
         return None
-    n = np.sum(np.array(shares), axis=0)
-    (used,) = n.nonzero()
+    (n,) = _added(list(filter(None, shares)))
+    (used,) = (n > 0).nonzero()
     return Groups(list(np.divmod(used, 1 << SMALL_CODE_BITS)), n[used], {})
 
 
