@@ -1,7 +1,7 @@
 """However the rows are split into batches, meters and pickles, the result is that of one call."""
 
 import pickle
-from itertools import pairwise
+from itertools import pairwise, product
 
 import numpy as np
 import pytest
@@ -44,6 +44,11 @@ def designed(rng):
     return {"weight": rng.random(ROWS), "by": np.arange(ROWS) % 2, "cluster": rng.integers(30, size=ROWS)}
 
 
+def runs(rng):
+    row, run = np.divmod(np.arange(ROWS), 3)
+    return labels(rng) | {"actual": row % 4, "run": run, "id": row}
+
+
 def sentences(rng):
     sizes = rng.integers(0, 7, ROWS)
     return {name: [rng.choice(TAGS, size).tolist() for size in sizes] for name in ("actual", "predicted")}
@@ -78,12 +83,21 @@ CASES = {
         lambda r: changed(classes(r), actual=named),
     ),
     "numbered from 1": (("macro_f1",), LOGITS, lambda r: changed(classes(r), actual=lambda x: x + 1)),
+    "listed from 1": (
+        ("accuracy", "log_loss"),
+        LOGITS | {"labels": [1, 2, 3, 4]},
+        lambda r: changed(classes(r), actual=lambda x: x + 1),
+    ),
     "a positive class": (("f1", "brier", "ece"), LOGITS | {"positive": 2}, classes),
     "strata": (
         OF_CLASSES,
         LOGITS,
         lambda r: classes(r) | {"strata": np.arange(ROWS) % 2, "weight": 2 + np.arange(ROWS) % 2},
     ),
+    "folds": (("accuracy", "log_loss"), LOGITS, lambda r: classes(r) | {"fold": np.arange(ROWS) % 5}),
+    "runs": (("accuracy", "macro_f1"), {}, runs),
+    "flags": (("accuracy",), {}, lambda r: {"correct": r.integers(2, size=ROWS)}),
+    "huge logits": (("accuracy", "log_loss"), LOGITS, lambda r: changed(classes(r), score=lambda x: x + 900)),
     "a proxy": (
         ("accuracy", "log_loss"),
         LOGITS,
@@ -123,6 +137,11 @@ CASES = {
     "tokens": (OF_CLASSES, LOGITS, lambda r: changed(classes(r, (6,)), actual=marked(r, -100))),
     "a stated axis": (("accuracy", "log_loss"), LOGITS | {"class_axis": -1}, lambda r: classes(r, (4,))),
     "token labels": (("accuracy", "macro_f1"), {}, lambda r: labels(r, (6,))),
+    "numbered tags": (
+        ("micro_f1",),
+        {"map": {0: "O", 1: "B-PER", 2: "I-PER", 3: "B-LOC"}},
+        lambda r: labels(r, (6,)),
+    ),
     "entities": (("micro_f1", "accuracy"), {}, sentences),
 }
 
@@ -141,6 +160,7 @@ def test_any_split_equals_one_call(case, place, monkeypatch):
     monkeypatch.setattr(backlog, "MOST_WAITING", 700)
     monkeypatch.setattr(backlog, "MOST_ON_DEVICE", 700)
     monkeypatch.setattr(figures, "SCORES_AT_ONCE", 64)
+    monkeypatch.setattr(figures, "SCORES_AT_ONCE_ON_DEVICE", 64)
     if place == "a device":
         monkeypatch.setattr("fourfold.sources.containers.COPIED_DEVICES", ())
         monkeypatch.setattr("torch.Tensor.is_cpu", False)
@@ -167,3 +187,24 @@ def test_any_split_equals_one_call(case, place, monkeypatch):
             # Draws follow the order of the cells.
             if "bootstrap" not in (one.method or "").lower():
                 assert (one.low, one.high) == close((other.low, other.high), 1e-7), name
+
+
+ODD_VALUES = {"f": [np.nan, np.inf, -1, 0.5, 7], "i": [-1, 0, 7]}
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if case not in ("lists", "entities")])
+def test_a_batch_with_an_odd_value_is_refused_at_once_or_never(case):
+    metrics, options, make = CASES[case]
+    columns = make(np.random.default_rng(0))
+    for named, name in product(((), metrics), columns):
+        for odd in ODD_VALUES.get(columns[name].dtype.kind, []):
+            meter, rows = ff.Meter(*named, **options), 60
+            meter.update(**{key: values[:30] for key, values in columns.items()})
+            batch = {key: values[30:60].copy() for key, values in columns.items()}
+            batch[name].flat[1] = odd
+            try:
+                meter.update(**batch)
+            except ff.InputError as fault:
+                assert str(fault).startswith("Batch 2")
+                rows = 30
+            assert meter.tally.rows == rows, (named, name, odd)

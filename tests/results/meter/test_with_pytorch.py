@@ -178,7 +178,7 @@ def test_update_reads_no_value_of_a_device(torch, metrics, options, truth, score
         score = torch.empty(scores, dtype=torch.bfloat16, device="meta", requires_grad=True)
         meter.update(actual=torch.empty(truth, dtype=torch.long, device="meta"), score=score)
     (pile,) = meter._backlog._piles
-    held = [tensor for tensors in pile._tensors.values() for tensor in tensors]
+    held = [tensor for batch in pile._batches.values() for tensor in batch.values()]
     assert sum(values.numel() for values in held) == 3 * kept
     assert not any(values.requires_grad for values in held)
 
@@ -195,6 +195,16 @@ def test_a_bad_batch_on_a_device_is_named_later_and_left_out(torch, monkeypatch)
     assert meter.tally.rows == 15 and meter.values() == close(
         {"accuracy": 1, "log_loss": np.log(1 + 2 / np.e)}
     )
+
+
+def test_a_good_batch_is_kept_when_it_brings_a_bad_one_to_light(torch, monkeypatch):
+    monkeypatch.setattr("fourfold.sources.containers.COPIED_DEVICES", ())
+    monkeypatch.setattr("torch.Tensor.is_cpu", False)
+    meter = ff.Meter("accuracy")
+    meter.update(actual=torch.arange(3), score=torch.full((3, 3), np.nan))
+    with pytest.raises(ff.InputError, match=r"^Batch 1,"):
+        meter.update(actual=[0, 1], score=np.eye(3)[[0, 2]])
+    assert meter.values() == {"accuracy": 0.5}
 
 
 def test_squeezed_and_half_precision_tensors(torch):

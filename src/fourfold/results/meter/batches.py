@@ -28,12 +28,14 @@ class Batch(NamedTuple):
 
 
 class Intake:
+    """Finds the class axis of a batch's scores, and puts a summary in their place where that is enough."""
+
     def __init__(self, options: Options) -> None:
         self._options, figures = options, figures_needed(options)
         self._summariser = None if figures is None else Summariser(options, figures)
-        self._cuts = figures == frozenset()
+        self._keeps_only_answers = figures == frozenset()
 
-    def reduced(self, batch: Batch, *, was_tensor: bool = False) -> Batch:
+    def reduced(self, batch: Batch) -> Batch:
         """The batch with only what is needed of its scores. It comes with the class axis of earlier ones."""
         number, columns = batch.number, batch.columns
         actual, score = _as_table(columns.get(ACTUAL), "biufUSOT"), _as_table(columns.get("score"), "biuf")
@@ -43,13 +45,13 @@ class Intake:
         must_stay = columns.keys() - BESIDE_A_SUMMARY or 0 in score.shape or _has_name(columns["score"])
         summariser, shapes = None if must_stay else self._summariser, (actual.shape, score.shape)
         others = {name: values for name, values in columns.items() if name != "score"}
-        if summariser and self._cuts and self._is_one_score_each(*shapes):
+        if summariser and self._keeps_only_answers and self._is_one_score_each(*shapes):
             return Batch(number, {**others, BEST: summariser.sides(score).reshape(actual.shape)})
         axis = self._class_axis(*shapes, batch.class_axis)
         if axis is None or (width := score.shape[axis]) < 2:
             return Batch(number, columns)
         if summariser and summariser.takes(actual, width):
-            columns = {**others, **summariser.summary(actual, score, axis, was_tensor=was_tensor)}
+            columns = {**others, **summariser.summary(actual, score, axis)}
         return Batch(number, columns, width, axis if score.ndim > 2 else None)
 
     def _is_one_score_each(self, truth: tuple[int, ...], score: tuple[int, ...]) -> bool:
@@ -92,7 +94,7 @@ def _kept_on_device(tensor: Any, name: str) -> Any:
 
 
 def _as_table(values: Any, kinds: str) -> Any:
-    """As an array or a tensor on a device; None for what is ragged, or more than its values."""
+    """As an array of these kinds, or a tensor on a device; None for what is ragged, a frame or masked."""
     if type(values) is np.ndarray:
         is_of_lists = values.dtype.kind == "O" and any(map(is_collection, values.flat))
         return values if values.dtype.kind in kinds and not is_of_lists else None

@@ -10,7 +10,6 @@ from fourfold.base.errors import InputError
 from fourfold.base.option import Stage
 from fourfold.base.spelling import Value, in_order, is_whole, tidy
 from fourfold.base.text import quote, quotes
-from fourfold.interpret.ignoring import PADDING
 from fourfold.interpret.missing import Locate, complete_cells, is_missing
 from fourfold.interpret.opening import counted
 from fourfold.interpret.planning import Output
@@ -18,7 +17,7 @@ from fourfold.interpret.spans.sentences import NoTokens, SentenceReader
 from fourfold.interpret.spans.tags import are_tagged_sentences
 from fourfold.options import Options
 from fourfold.results.meter.batches import Batch
-from fourfold.results.meter.summarising import assumed_classes
+from fourfold.results.meter.summarising import assumed_classes, ignored_labels
 from fourfold.sources.source import Wanted
 from fourfold.tally.cells import Coded, as_coded
 from fourfold.tally.content import Content
@@ -96,7 +95,7 @@ def _as_summary(content: Content, figures: Sequence[str], width: int | None, opt
 def _check_complete(content: Content, options: Options, locate: Locate) -> None:
     """A missing value is refused with its batch, unless its row is to be left out anyway."""
     cells, truth = content.cells, content.cells.keys[ACTUAL]
-    ignored = {*(options.ignore or ()), *([] if options.ignore == [] else [PADDING])}
+    ignored = ignored_labels(options)
 
     def is_spared(value: Value) -> bool:
         return isinstance(value, str) and tidy(value) in ignored
@@ -124,7 +123,7 @@ def _renamed(column: Coded, cleaned: Callable[[Value], Value]) -> Coded:
 def _check_columns_suffice(truths: Iterable[object], width: int, options: Options) -> None:
     """One label too many would leave the meter unable to give any value, long after its batch."""
     found = set[object]().union(*(truth.values for truth in truths if isinstance(truth, Coded)))
-    found = found.difference(options.ignore or (), [PADDING]).union(options.labels or ())
+    found = found.difference(ignored_labels(options)).union(options.labels or ())
     if len(found) > width:
         numbers = {int(label) for label in found if isinstance(label, str) and is_whole(label)}
         if len(numbers) > width:

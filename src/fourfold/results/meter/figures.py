@@ -11,15 +11,15 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.logistic import LARGEST_LOGIT, sigmoid
-from fourfold.base.threads import map_blocks
+from fourfold.base.threads import blocks, map_blocks
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD
 from fourfold.interpret.score_reading import are_far_from_one
 from fourfold.measures.class_scores import are_ahead
 from fourfold.tally.elements import best_columns
 from fourfold.tally.summary import IMPROPER, OWN, PLACE, SQUARES, TOP
 
-# So many scores stay in cache as float64, and bound the memory that a large batch takes.
-SCORES_AT_ONCE = 1 << 18
+# A large batch is worked on in blocks, which bound the memory that it takes as float64.
+SCORES_AT_ONCE, SCORES_AT_ONCE_ON_DEVICE = 1 << 18, 1 << 25
 MODERATE_LOGIT = 100
 
 
@@ -37,8 +37,9 @@ def best_of(score: Any, axis: int) -> Any:
     if axis < score.ndim - 1:
         rows = np.moveaxis(score, axis, 1)
         return np.stack([best_columns(row.reshape(width, -1)).codes for row in rows])
-    least, best = score.min(), score.argmax(axis)
-    return best if least == least else np.where(np.isnan(score).any(axis), width, best)
+    # argmax stops at a row's first NaN.
+    best = score.argmax(axis, keepdims=True)
+    return np.where(np.isnan(np.take_along_axis(score, best, axis)), width, best)
 
 
 def sides_of(score: Any, threshold: float | None, *, logits: bool) -> Any:
@@ -66,64 +67,72 @@ def _least_logit(threshold: float) -> float:
 
 
 def figures_of(
-    score: Any, column: Any, best: Any, wanted: Collection[str], *, logits: bool, was_tensor: bool
+    score: Any, column: Any, best: Any, wanted: Collection[str], *, logits: bool
 ) -> dict[str, Any]:
     """`score` has a row for each answer, `column` is that of its actual class and `best` of its top score."""
     library = library_for(score)
 
     def of_rows(rows: slice) -> dict[str, Any]:
         given = score[rows], column[rows], best[rows]
-        places = {PLACE: _places(*given, library)} if PLACE in wanted else {}
-        with np.errstate(invalid="ignore", over="ignore"):
-            return places | (_chances(*given, wanted, logits, was_tensor) if {OWN, TOP} & {*wanted} else {})
+        found = {PLACE: _places(*given)} if PLACE in wanted else {}
+        if OWN in wanted or TOP in wanted:
+            with np.errstate(invalid="ignore", over="ignore"):
+                found |= _chances(*given, wanted, logits=logits)
+        return found
 
-    if library is not np:
-        return of_rows(slice(None))
-    parts = map_blocks(of_rows, len(score), SCORES_AT_ONCE // score.shape[1] + 1)
-    return {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+    if library is np:
+        parts = map_blocks(of_rows, len(score), SCORES_AT_ONCE // score.shape[1] + 1)
+    else:
+        parts = list(
+            map(of_rows, blocks(slice(0, len(score)), SCORES_AT_ONCE_ON_DEVICE // score.shape[1] + 1))
+        )
+    return {key: library.concatenate([part[key] for part in parts]) for key in parts[0]}
 
 
-def _at(score: Any, column: Any, library: Any) -> Any:
-    return score[library.arange(len(score), device=score.device), column]
+def _at(score: Any, column: Any) -> Any:
+    """Each row's score in its own column."""
+    return score[library_for(score).arange(len(score), device=score.device), column]
 
 
-def _places(score: Any, column: Any, best: Any, library: Any) -> Any:
+def _places(score: Any, column: Any, best: Any) -> Any:
+    """How many classes rank above the actual one."""
+    library = library_for(score)
     places = library.zeros_like(column, dtype=library.int32)
     # A right answer has place 0, but to pick out the others would wait for a device.
     rows = np.flatnonzero(best != column) if library is np else slice(None)
     score, column = score[rows], library.asarray(column[rows], dtype=library.int32)
     earlier = library.arange(score.shape[1], dtype=library.int32, device=score.device) < column[:, None]
-    places[rows] = are_ahead(score, _at(score, column, library)[:, None], earlier).sum(1, dtype=library.int32)
+    places[rows] = are_ahead(score, _at(score, column)[:, None], earlier).sum(1, dtype=library.int32)
     return places
 
 
-def _chances(
-    score: Any, column: Any, best: Any, wanted: Collection[str], logits: bool, was_tensor: bool
-) -> dict[str, Any]:
-    library = library_for(score)
-    # float32 would round many a confident row's probability to 1, and so tie it with others.
-    shares, total, found = library.asarray(score, dtype=library.float64, copy=True), 1, {}
-    top = _at(shares, best, library)
+def _chances(score: Any, column: Any, best: Any, wanted: Collection[str], *, logits: bool) -> dict[str, Any]:
+    """The figures that rest on probabilities. In float32, many a confident row's would be rounded to 1."""
+    library, found = library_for(score), {}
     if logits:
         # As in `softmax`, but only the few shares that are kept are divided by their total.
-        if library is not np or not np.isfinite(top).all():
-            top = _at(library.clip(shares, -LARGEST_LOGIT, LARGEST_LOGIT, out=shares), best, library)
-        # Moderate logits cannot overflow, but equal confidences stay tied only if worked out alike.
-        if library is not np or TOP in wanted or np.abs(top).max() > MODERATE_LOGIT:
-            shares -= top[:, None]
-        if was_tensor:
-            # PyTorch raises float64 three times as fast as NumPy does.
-            import_module("torch").as_tensor(shares).exp_()
-        else:
-            library.exp(shares, out=shares)
+        shares = _raised(score, best, keep_ties=TOP in wanted)
         total = shares.sum(1)
     else:
-        is_outside = (top > 1) | (library.amin(shares, 1) < 0)
+        shares, total = library.asarray(score, dtype=library.float64, copy=True), 1
+        is_outside = (_at(shares, best) > 1) | (library.amin(shares, 1) < 0)
         found[IMPROPER] = library.where(is_outside, 2, are_far_from_one(shares.sum(1), score.shape[1]) * 1)
     for key, at in ((OWN, column), (TOP, best)):
         if key in wanted:
-            found[key] = _at(shares, at, library) / total
+            found[key] = _at(shares, at) / total
     if SQUARES in wanted:
         shares *= library.arange(score.shape[1], device=score.device) != column[:, None]
         found[SQUARES] = library.einsum("ij,ij->i", shares, shares) / total**2
     return found
+
+
+def _raised(logits: Any, best: Any, *, keep_ties: bool) -> Any:
+    """Each row's probabilities, times some factor."""
+    library = library_for(logits)
+    # Moderate logits cannot overflow, but equal confidences stay tied only if each row's top is taken off.
+    if library is np and not keep_ties and np.abs(_at(logits, best)).max() <= MODERATE_LOGIT:
+        return np.exp(logits, dtype=np.float64)
+    shifted = library.asarray(logits, dtype=library.float64, copy=True)
+    library.clip(shifted, -LARGEST_LOGIT, LARGEST_LOGIT, out=shifted)
+    shifted -= _at(shifted, best)[:, None]
+    return library.exp(shifted, out=shifted)

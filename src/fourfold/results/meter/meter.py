@@ -35,6 +35,7 @@ class Meter:
     def reset(self) -> None:
         """Forget every batch."""
         self._backlog, self._batches = Backlog(self._options), 0
+        # What `gather` took in stays apart from the meter's own rows, so that it can be called again.
         self._earlier_ranks: Content | None = None
         self._later_ranks: Content | None = None
 
@@ -46,19 +47,12 @@ class Meter:
         if columns:
             check_keywords("update", columns, OF_A_BATCH)
         self._batches += 1
-        taken = {}
+        given = {"actual": actual, "predicted": predicted, "score": score, **columns}
         try:
-            for name, values in (
-                ("actual", actual),
-                ("predicted", predicted),
-                ("score", score),
-                *columns.items(),
-            ):
-                if values is not None:
-                    taken[name] = as_column(values, name)
+            taken = {name: as_column(values, name) for name, values in given.items() if values is not None}
         except InputError as fault:
             raise numbered_fault(fault, self._batches) from None
-        self._backlog.add(self._batches, taken, score)
+        self._backlog.add(self._batches, taken)
 
     def values(self, *metrics: str, prefix: str = "") -> dict[str, float]:
         """These metrics, or the meter's own, or the main ones, as plain floats by name."""

@@ -1,6 +1,6 @@
 """Which figures of a row's class scores some metrics need, and those figures in place of the scores."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -56,19 +56,28 @@ def assumed_classes(options: Options, figures: Collection[str], width: int) -> l
     return (options.labels or list(map(str, range(width)))) if _rest_on_truth(figures) else None
 
 
+def are_numbered(labels: Sequence[str] | None) -> bool:
+    """Whether the classes that were listed, if any, are 0, 1, 2 and so on."""
+    return all(label == str(column) for column, label in enumerate(labels or ()))
+
+
+def ignored_labels(options: Options) -> list[str]:
+    """The actual labels whose rows do not count."""
+    has_padding = options.ignore != [] and PADDING not in (options.labels or ())
+    return [*(options.ignore or ()), *[PADDING] * has_padding]
+
+
 def _rest_on_truth(figures: Collection[str]) -> bool:
     return not OF_THE_TRUTH.isdisjoint(figures)
 
 
 class Summariser:
+    """Reduces the scores of one batch to its answers and the figures that are needed."""
+
     def __init__(self, options: Options, figures: frozenset[str]) -> None:
         self._options, self._figures = options, figures
-        labels = options.labels or ()
-        self._columns = {label: column for column, label in enumerate(labels)}
-        self._are_numbered = list(labels) == list(map(str, range(len(labels))))
-        self._ignored = list(options.ignore or ())
-        if options.ignore != [] and PADDING not in labels:
-            self._ignored.append(PADDING)
+        self._columns = {label: column for column, label in enumerate(options.labels or ())}
+        self._are_numbered, self._ignored = are_numbered(options.labels), ignored_labels(options)
 
     def takes(self, actual: Any, width: int) -> bool:
         """Without `labels`, the columns of named classes are known only once all the names are."""
@@ -83,7 +92,7 @@ class Summariser:
         (threshold,) = stated_thresholds(self._options, ["model"])
         return sides_of(score, threshold, logits=self._options.logits)
 
-    def summary(self, actual: Any, score: Any, axis: int, *, was_tensor: bool) -> Mapping[str, Any]:
+    def summary(self, actual: Any, score: Any, axis: int) -> Mapping[str, Any]:
         """The best column and the figures, each shaped like the truth.
 
         The best is the number of columns where a score is missing, and one more where the label has none.
@@ -98,7 +107,7 @@ class Summariser:
         column = self._column_of(actual.reshape(-1), width, best, library)
         is_usable = (column >= 0) & (best < width)
         given = table, library.where(is_usable, column, 0), library.where(is_usable, best, 0)
-        figures = figures_of(*given, self._figures, logits=self._options.logits, was_tensor=was_tensor)
+        figures = figures_of(*given, self._figures, logits=self._options.logits)
         # The other rows are left out or refused, and NaN among their figures would be a second fault.
         found = {key: library.where(is_usable, each, 0) for key, each in figures.items()}
         found[BEST] = library.where(column == STRAY, width + 1, library.asarray(best, dtype=library.int32))

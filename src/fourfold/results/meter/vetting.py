@@ -1,15 +1,21 @@
-"""Telling within microseconds that a batch will be counted without fault, so that it may wait."""
+"""Telling within microseconds that a batch will be counted without fault, so that it may wait.
+
+A batch that does not pass need not be bad. It is counted at once, which is the full check.
+"""
 
 import math
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fourfold.base.arrays import Array
+from fourfold.base.spelling import spell
+from fourfold.interpret.spans.tags import tag_of
 from fourfold.options import Options
 from fourfold.results.meter.batches import Batch
-from fourfold.sources.containers import is_on_device
+from fourfold.results.meter.piles import Form
+from fourfold.results.meter.summarising import are_numbered, ignored_labels
 from fourfold.tally.layout import ACTUAL, COSTS, WEIGHT
 from fourfold.tally.summary import BEST, FIGURES
 
@@ -22,49 +28,33 @@ class Precedent(NamedTuple):
     needs_probabilities: bool
 
 
-def form_of(columns: Mapping[str, Any]) -> tuple[Hashable, int, bool]:
-    """What batches that can be joined share, or None; how many values it has; and whether on a device."""
-    form: list[Hashable] = []
-    size, rows, on_device = 0, set(), False
-    for name, values in columns.items():
-        if type(values) is np.ndarray and values.dtype.kind in "biuf":
-            count = values.size
-        elif is_on_device(values):
-            count, on_device = values.numel(), True
-            form.append(values.device)
-        else:
-            count = 0
-        if not count:
-            return None, 0, False
-        form += name, values.dtype, values.shape[1:]
-        size += count
-        rows.add(len(values))
-    return (tuple(form), size, on_device) if len(rows) == 1 else (None, 0, False)
-
-
 class Vetting:
     def __init__(self, options: Options) -> None:
         self._options = options
-        self._precedents: dict[Hashable, Precedent] = {}
-        self._odd_labels: set[float] = set()
-
-    def accept(self, batch: Batch, form: Hashable, given_form: Hashable) -> None:
-        """Note a good batch: its form once reduced, and as it was given."""
-        options = self._options
+        self._precedents: dict[Form, Precedent] = {}
         # Codes of missing values and numbers of tags are not known by their range.
-        if not form or options.na or options.scheme or options.task == "spans":
-            return
-        is_cut = BEST in batch.columns and not batch.width
-        precedent = Precedent(
-            batch.width, batch.class_axis, is_cut and not options.logits and options.threshold is None
-        )
-        self._precedents[form] = precedent
-        if given_form:
-            self._precedents[given_form] = precedent
-        if batch.width:
-            self._odd_labels |= _outside(batch.columns[ACTUAL], batch.width)
+        has_tags = options.scheme or options.task == "spans" or any(map(tag_of, options.map.values()))
+        self._can_vet = not (options.na or has_tags)
+        # Beside class scores, one label too many is a fault. A label is safe if a good batch had it, or if
+        # it is the number of a column and the classes are so numbered.
+        self._known_labels: set[float] = set()
+        self._are_numbered = are_numbered(options.labels)
 
-    def passes(self, form: Hashable, columns: Mapping[str, Any]) -> Precedent | None:
+    def accept(self, batch: Batch, form: Form, given_form: Form | None) -> None:
+        """Note a good batch: its form once reduced, and as it was given."""
+        if not self._can_vet:
+            return
+        options, is_cut = self._options, BEST in batch.columns and not batch.width
+        needs_probabilities = is_cut and not options.logits and options.threshold is None
+        for each in filter(None, (form, given_form)):
+            self._precedents[each] = Precedent(batch.width, batch.class_axis, needs_probabilities)
+        if batch.width:
+            new = self._doubtful_labels(batch.columns[ACTUAL], batch.width)
+            self._known_labels |= new
+            if any(spell(label) not in (None, *ignored_labels(options)) for label in new):
+                self._are_numbered = False
+
+    def passes(self, form: Form, columns: Mapping[str, Any]) -> Precedent | None:
         """The precedent of a batch in which nothing is missing or out of range."""
         if (like := self._precedents.get(form)) is None:
             return None
@@ -81,14 +71,14 @@ class Vetting:
                 is_sound = values.dtype.kind != "f" or name in FIGURES or (values == values.round()).all()
             if not is_sound:
                 return None
-        return None if like.width and not _outside(columns[ACTUAL], like.width) <= self._odd_labels else like
+        return None if like.width and self._doubtful_labels(columns[ACTUAL], like.width) else like
 
-
-def _outside(actual: Array, width: int) -> set[float]:
-    """The labels that are not the number of a score column."""
-    if _least(actual) >= 0 and _most(actual) < width:
-        return set()
-    return set(np.unique(actual[(actual < 0) | (actual >= width)]).tolist())
+    def _doubtful_labels(self, actual: Array, width: int) -> set[float]:
+        if self._are_numbered:
+            if _least(actual) >= 0 and _most(actual) < width:
+                return set()
+            actual = actual[(actual < 0) | (actual >= width)]
+        return set(np.unique(actual).tolist()) - self._known_labels
 
 
 def _least(values: Array) -> Any:
