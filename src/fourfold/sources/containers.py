@@ -27,7 +27,8 @@ class _OnHost:
 
 def library_of(value: object) -> str:
     """The top-level package of the container's type, or of the library type that it extends."""
-    return _library_of_type(type(value))
+    kind: type = type(value)
+    return _library_of_type(kind)
 
 
 @lru_cache

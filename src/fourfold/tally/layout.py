@@ -126,5 +126,11 @@ def _binning(grid: ScoreGrid | None) -> str:
     return f"{Options.bins(grid.steps)}{scale} around a threshold of {grid.threshold!r}"
 
 
-def misfit(reason: str) -> InputError:
-    return InputError(f"These tallies cannot be merged: {reason}. Count both in the same way.")
+class UnlikeTallies(InputError):
+    reason: str
+
+
+def misfit(reason: str) -> UnlikeTallies:
+    error = UnlikeTallies(f"These tallies cannot be merged: {reason}. Count both in the same way.")
+    error.reason = reason
+    return error

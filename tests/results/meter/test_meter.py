@@ -49,6 +49,12 @@ def test_an_evaluation_gives_values_too():
         assert np.isnan(ev.values("roc_auc")["roc_auc"])
 
 
+def test_logits_that_were_not_declared_give_no_loss():
+    with pytest.warns(ff.InputWarning, match="log_loss is NaN: .* give logits=True"):
+        found = fed(ff.Meter("macro_f1", "log_loss")).values()
+    assert np.isnan(found["log_loss"]) and found["macro_f1"] == close(EXPECTED["macro_f1"])
+
+
 def test_without_names_it_serves_every_metric():
     found = fed(ff.Meter(logits=True)).values("macro_roc_auc", *EXPECTED)
     assert found == close(EXPECTED | {"macro_roc_auc": sk.roc_auc_score(ACTUAL, CHANCES, multi_class="ovr")})
@@ -101,7 +107,7 @@ def with_entry(values, place, entry):
 BAD = {
     "lengths": ({"score": LOGITS[:49]}, "has 50 rows but"),
     "no score": ({"score": None}, "together with"),
-    "width": ({"score": np.ones((50, 8))}, "7 .* in one and 8"),
+    "width": ({"score": np.ones((50, 8))}, "earlier batches .* 7 .* in one and 8"),
     "NaN score": ({"score": with_entry(LOGITS[:50], (3, 2), np.nan)}, 'row at index 3: column "score" has 1'),
     "NaN label": ({"actual": with_entry(ACTUAL[:50], 4, np.nan)}, 'row at index 4: column "actual" has 1'),
     "stray label": ({"actual": with_entry(ACTUAL[:50], 4, 7)}, '"7".* 7 score columns'),

@@ -207,6 +207,16 @@ def test_a_good_batch_is_kept_when_it_brings_a_bad_one_to_light(torch, monkeypat
     assert meter.values() == {"accuracy": 0.5}
 
 
+@pytest.mark.parametrize("dtype", ["float32", "float64", "bfloat16"])
+def test_large_batches_of_many_classes_match_cross_entropy_and_stay_unchanged(torch, dtype):
+    actual, logits = torch.arange(600), torch.randn(600, 1000).to(getattr(torch, dtype))
+    meter, before = ff.Meter("log_loss", logits=True), logits.clone()
+    for y, score in zip(actual.split(300), logits.split(300), strict=True):
+        meter.update(actual=y, score=score)
+    expected = torch.nn.functional.cross_entropy(logits.double(), actual).item()
+    assert meter.values() == close({"log_loss": expected}, 1e-12) and logits.equal(before)
+
+
 def test_squeezed_and_half_precision_tensors(torch):
     meter = ff.Meter("accuracy", logits=True)
     meter.update(actual=torch.tensor([0.0, 1.0]), score=torch.tensor([-1.0, -1.0], dtype=torch.float16))

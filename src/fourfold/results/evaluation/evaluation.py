@@ -15,6 +15,7 @@ from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.doubts import warn_of
 from fourfold.interpret.opening import is_paths
 from fourfold.interpret.planning import Output
+from fourfold.interpret.score_reading import OUT_OF_RANGE
 from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.measures import curves as formulas
 from fourfold.measures.names import Measure
@@ -183,7 +184,8 @@ class Evaluation(Result):
                 raise InputError(f"There is no {name}: {reason}. Name it when making the meter.")
             if reason:
                 # A logger would show only the NaN, and more rows would not mend it.
-                warn_of(Note("", f"{name} is NaN: {reason}."))
+                mend = f" If they are logits, give {Options.logits}." if reason == OUT_OF_RANGE else ""
+                warn_of(Note("", f"{name} is NaN: {reason}.{mend}"))
             found[prefix + name] = model.estimate(measure).value
         return found
 

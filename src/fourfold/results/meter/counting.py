@@ -22,13 +22,35 @@ from fourfold.sources.source import Wanted
 from fourfold.tally.cells import Coded, as_coded
 from fourfold.tally.content import Content
 from fourfold.tally.elements import width_fact
-from fourfold.tally.layout import ACTUAL, LABEL_ROLES, ROW, numbered, role_of
+from fourfold.tally.layout import ACTUAL, LABEL_ROLES, ROW, UnlikeTallies, numbered, role_of
 from fourfold.tally.summary import BEST, FIGURES, SUMMARY
 
 FIRST_PREDICTED = numbered("predicted", 0)
 
 
 def with_batch(earlier: Content | None, batch: Batch, options: Options) -> Content:
+    """The earlier tally and the batch as a new one. A bad batch raises `InputError`."""
+    follows_elements = earlier is not None and ROW in earlier.layout.columns
+    content, locate = _counted(batch, options, follows_elements=follows_elements)
+    if are_tagged_sentences(content.cells, options):
+        with suppress(NoTokens):
+            SentenceReader(content.cells, content.layout, options).tokens(None)
+    else:
+        _check_complete(content, options, locate)
+    try:
+        merged = earlier.merged(content) if earlier else content
+    except UnlikeTallies as fault:
+        raise InputError(
+            f"The earlier batches and this one do not fit together: {fault.reason}. Give every batch the same"
+            " columns, with the same axes."
+        ) from None
+    if batch.width and not (options.map or options.na):
+        _check_columns_suffice((part.keys[ACTUAL] for part in merged.parts), batch.width, options)
+    return merged
+
+
+def _counted(batch: Batch, options: Options, *, follows_elements: bool) -> tuple[Content, Locate]:
+    """The batch's own tally, and what finds a value's row in it."""
     columns, is_summary = dict(batch.columns), BEST in batch.columns
     # Each figure is counted as if it were a model's score, and gets its own name afterwards.
     figures = {key: columns.pop(key) for key in FIGURES if key in columns}
@@ -37,7 +59,7 @@ def with_batch(earlier: Content | None, batch: Batch, options: Options) -> Conte
     outputs += [Output(score=each) for each in others]
     columns["class_axis"] = None if is_summary else batch.class_axis or options.class_axis
     # After batches of elements this is one too, however short its rows.
-    are_elements = batch.class_axis or (earlier and ROW in earlier.layout.columns)
+    are_elements = batch.class_axis or follows_elements
     if are_elements and options.task in (None, "multiclass") and getattr(columns.get(ACTUAL), "ndim", 0) < 3:
         columns["task"] = "elements"
     content, rows = counted([None], outputs, options.but(**columns))
@@ -51,15 +73,7 @@ def with_batch(earlier: Content | None, batch: Batch, options: Options) -> Conte
             return rows.locate(FIRST_PREDICTED, 0, [str(batch.width or 2)])
         return rows.locate(key, column, wanted)
 
-    if are_tagged_sentences(content.cells, options):
-        with suppress(NoTokens):
-            SentenceReader(content.cells, content.layout, options).tokens(None)
-    else:
-        _check_complete(content, options, locate)
-    merged = earlier.merged(content) if earlier else content
-    if batch.width and not (options.map or options.na):
-        _check_columns_suffice((part.keys[ACTUAL] for part in merged.parts), batch.width, options)
-    return merged
+    return content, locate
 
 
 def _as_summary(content: Content, figures: Sequence[str], width: int | None, options: Options) -> Content:

@@ -15,6 +15,7 @@ from fourfold.base.threads import blocks, map_blocks
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD
 from fourfold.interpret.score_reading import are_far_from_one
 from fourfold.measures.class_scores import are_ahead
+from fourfold.sources.containers import library_of
 from fourfold.tally.elements import best_columns
 from fourfold.tally.summary import IMPROPER, OWN, PLACE, SQUARES, TOP
 
@@ -111,8 +112,7 @@ def _chances(score: Any, column: Any, best: Any, wanted: Collection[str], *, log
     library, found = library_for(score), {}
     if logits:
         # As in `softmax`, but only the few shares that are kept are divided by their total.
-        shares = _raised(score, best, keep_ties=TOP in wanted)
-        total = shares.sum(1)
+        shares, total = _raised(score, best, keep_ties=TOP in wanted)
     else:
         shares, total = library.asarray(score, dtype=library.float64, copy=True), 1
         is_outside = (_at(shares, best) > 1) | (library.amin(shares, 1) < 0)
@@ -126,13 +126,23 @@ def _chances(score: Any, column: Any, best: Any, wanted: Collection[str], *, log
     return found
 
 
-def _raised(logits: Any, best: Any, *, keep_ties: bool) -> Any:
-    """Each row's probabilities, times some factor."""
+def _raised(logits: Any, best: Any, *, keep_ties: bool) -> tuple[Any, Any]:
+    """Each row's probabilities times some factor, and that factor."""
     library = library_for(logits)
     # Moderate logits cannot overflow, but equal confidences stay tied only if each row's top is taken off.
-    if library is np and not keep_ties and np.abs(_at(logits, best)).max() <= MODERATE_LOGIT:
-        return np.exp(logits, dtype=np.float64)
-    shifted = library.asarray(logits, dtype=library.float64, copy=True)
-    library.clip(shifted, -LARGEST_LOGIT, LARGEST_LOGIT, out=shifted)
-    shifted -= _at(shifted, best)[:, None]
-    return library.exp(shifted, out=shifted)
+    if library is not np or keep_ties or not np.abs(_at(logits, best)).max() <= MODERATE_LOGIT:
+        shares = library.asarray(logits, dtype=library.float64, copy=True)
+        library.clip(shares, -LARGEST_LOGIT, LARGEST_LOGIT, out=shares)
+        shares -= _at(shares, best)[:, None]
+        library.exp(shares, out=shares)
+    elif logits.dtype == np.float32 and logits.flags.carray and _is_view_of_tensor(logits):
+        # This is most of what many classes cost. PyTorch is quicker at it, and has its threads running.
+        tensor = import_module("torch").from_numpy(logits).double().exp_()
+        return tensor.numpy(), tensor.sum(1).numpy()
+    else:
+        shares = np.exp(logits, dtype=np.float64)
+    return shares, shares.sum(1)
+
+
+def _is_view_of_tensor(values: Any) -> bool:
+    return _is_view_of_tensor(values.base) if type(values) is np.ndarray else library_of(values) == "torch"
