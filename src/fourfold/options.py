@@ -130,6 +130,11 @@ class Options:
     metric = Option(
         RESULT, texts("NAME"), "Show this metric too. The first one ranks slices and decides a comparison."
     )
+    reference = Option(
+        RESULT,
+        replace(texts("VALUE", as_label), accepts=Any),
+        "Set the other slices against this one. With several columns to slice by, a value for each.",
+    )
     prevalence = Option(RESULT, kinds.SHARE, "Restate precision and NPV for this share of positives.")
     normalize = Option(
         RESULT, choice("actual", "predicted", "all"), "Show the matrix as shares of these rows."

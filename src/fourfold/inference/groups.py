@@ -10,7 +10,7 @@ from fourfold.inference.delong import pairs_won, typical_trials
 from fourfold.inference.few_clusters import why_few_in_slices
 from fourfold.inference.screening import screened
 from fourfold.inference.settings import TEST_LEVEL, GroupTests, Intervals, Settings, why_no_interval
-from fourfold.inference.shares import as_share, group_shares, hit_shares, no_intervals
+from fourfold.inference.shares import Shares, as_share, group_shares, hit_shares, no_intervals
 from fourfold.inference.trainings import mean_group_tests
 from fourfold.measures.estimators import NoInterval, PairShare, RowShare, Share
 from fourfold.measures.names import Measure
@@ -40,6 +40,17 @@ def share_intervals(hit: Flags, groups: Ints, size: int, mass: Mass, settings: S
     return no_intervals(size, reason) if reason else hit_shares(hit, mass, groups, size).intervals(settings)
 
 
+def shares_for_gaps(
+    measure: Measure, sample: Sample, groups: Ints, size: int, *, of_others: bool = False
+) -> Shares:
+    """Each slice's share, or that of the rows outside it, as uncertain as it is in a gap."""
+    measure, kind = estimator_of(measure, sample)
+    assert isinstance(kind, Share | RowShare)
+    # A stratum that spans both sides gives one what it takes from the other, and so steadies no gap.
+    mass = replace(mass_for(measure, sample), strata=None)
+    return group_shares(*as_share(measure, kind, sample), groups, size, mass, of_others=of_others)
+
+
 def group_tests(
     measure: Measure,
     sample: Sample,
@@ -62,10 +73,7 @@ def group_tests(
         return GroupTests.none(size, "there are no other rows")
     few = why_few_in_slices(measure, kind, sample, groups, size)
     if isinstance(kind, Share | RowShare):
-        found = as_share(measure, kind, sample)
-        # A stratum that spans both sides gives one what it takes from the other, and so steadies no gap.
-        mass = replace(mass_for(measure, sample), strata=None)
-        inside, outside = (group_shares(*found, groups, size, mass, of_others=side) for side in (False, True))
+        inside, outside = (shares_for_gaps(measure, sample, groups, size, of_others=x) for x in (False, True))
         sides = inside.value, inside.trials(TEST_LEVEL), outside.value, outside.trials(TEST_LEVEL)
     elif isinstance(kind, PairShare) and isinstance(scores := scores_for(measure, sample), Scores):
         sides = _auc_sides(scores, groups.astype(np.intp), size)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from fourfold.base.arrays import Flags, Floats
+from fourfold.inference.multiplicity import holm
 from fourfold.tally.mass import Mass
 
 # Slices are many, so their tests are read far out in the tail, where few clusters cost the most.
@@ -73,6 +74,13 @@ class GroupTests(NamedTuple):
     """Why a slice was not tested; None where it was."""
     higher: Flags
     """On which side of the other rows it lies. The whole's value need not lie between the two."""
+
+    @property
+    def adjusted(self) -> Floats:
+        """The p that allows for how many slices were tested. Two that are each other's rest are one test."""
+        (tested,) = (~np.isnan(self.p)).nonzero()
+        mirrored = len(tested) == 2 and np.isclose(*self.p[tested], atol=0) and self.higher[tested].sum() == 1
+        return self.p if len(self.p) == 2 or mirrored else holm(self.p)
 
     @classmethod
     def where_tested(cls, p: Floats, reasons: list[str | None], higher: Flags) -> "GroupTests":

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 Document: TypeAlias = dict[str, Any]
 
 NUMBERS = ("value", "low", "high", "p")
-NESTED = ("by", "counts", "entities", "metrics", "values")
+NESTED = ("against_reference", "by", "fewer_positives", "counts", "entities", "metrics", "values")
 
 
 def typed_frame(records: Sequence[Document], types: Mapping[str, type]) -> "pl.DataFrame":
@@ -28,6 +28,12 @@ def counts_in(document: Document) -> Document:
     return {**(document.get("counts") or {}), **divided}
 
 
+def contrasts_in(document: Document) -> Document:
+    """What it holds `against_reference`, under names such as `recall_ratio`."""
+    rates = (document.get("against_reference") or {}).items()
+    return {f"{rate}_{kind}": found for rate, kinds in rates for kind, found in kinds.items()}
+
+
 def tidy_frame(records: Sequence[Document], columns: Sequence[str]) -> "pl.DataFrame":
     return typed_frame(records, {name: float if name in NUMBERS else str for name in columns})
 
@@ -39,8 +45,9 @@ def wide_frame(documents: Sequence[Document]) -> "pl.DataFrame":
     def flat(document: Document) -> dict[str, Any]:
         row = {name: value for name, value in document.items() if name not in NESTED}
         row |= counts_in(document) | document.get("values", {})
-        for name, estimate in document.get("metrics", {}).items():
+        for name, estimate in (document.get("metrics", {}) | contrasts_in(document)).items():
             row |= {name: estimate["value"], f"{name}_low": estimate["low"], f"{name}_high": estimate["high"]}
+        row |= {"fewer_positives": bool(document["fewer_positives"])} if "fewer_positives" in document else {}
         return {
             f"by_{name}" if name in row else name: value for name, value in document.get("by", {}).items()
         } | row

@@ -39,6 +39,7 @@ from fourfold.results.evaluation.evaluation import Evaluation
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import mistakes
 from fourfold.results.evaluation.slices import slice_title
+from fourfold.results.evaluation.slicing.reference import check_slices
 from fourfold.results.evaluation.trainings import training_documents
 from fourfold.results.result import JSON_FORMAT, Result, note_sections
 from fourfold.results.rules import Requirement
@@ -292,5 +293,6 @@ def comparison_of(dataset: Dataset) -> Comparison:
     differences = Differences(
         names, [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in dataset.models]
     )
+    check_slices(differences.models[0])
     differences.main  # noqa: B018 - refuses a metric that cannot be compared now
     return Comparison(dataset, differences, gate_of(differences))

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator, Mapping
 
-from fourfold.render.frames import Document, counts_in
+from fourfold.render.frames import Document, contrasts_in, counts_in
 from fourfold.results.estimate import finite
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.entities import entity_documents
 from fourfold.results.evaluation.matrix import confused_pairs, confusion_matrix, one_against_one
-from fourfold.results.evaluation.slices import Slices
 from fourfold.tally.decisions import Counts, SingleLabels
 from fourfold.tally.entities import Entities
 
@@ -33,7 +32,7 @@ def confusion_document(model: Estimates) -> Document:
     return found | {"confusion": confusion_matrix(decisions).tolist(), "normalized": shares}
 
 
-def _four(counts: Counts | None, place: int | None) -> Document:
+def four_counts(counts: Counts | None, place: int | None) -> Document:
     names = ("tp", "fp", "fn", "tn")
     if counts is None or place is None:
         return dict.fromkeys(names)
@@ -41,7 +40,9 @@ def _four(counts: Counts | None, place: int | None) -> Document:
 
 
 def _of_class(model: Estimates, place: int | None) -> Document:
-    return _four(model.decisions.table.counts, place) | ({"tn": None} if model.predictions.spans else {})
+    return four_counts(model.decisions.table.counts, place) | (
+        {"tn": None} if model.predictions.spans else {}
+    )
 
 
 def entities_of(model: Estimates) -> list[Document] | list[None]:
@@ -87,34 +88,6 @@ def class_documents(model: Estimates) -> list[Document]:
     ]
 
 
-def slice_documents(slices: Slices) -> list[Document]:
-    columns = {slices.whole.name_of(measure): slices.estimates(measure) for measure in slices.measures}
-    return [
-        {
-            "by": slices.keys[number],
-            "rows": int(slices.rows[number]),
-            "counts": slices.counts and _four(slices.counts, number),
-            "flagged": slices.worse[number].found,
-            "not_tested": slices.worse[number].not_tested,
-            "metrics": {name: column[number].to_dict() for name, column in columns.items()},
-        }
-        for number in slices.worst_first
-    ]
-
-
-def gap_documents(slices: Slices) -> Document:
-    return {
-        gap.measure.name: {
-            "value": gap.value,
-            "lowest": slices.keys[gap.lowest],
-            "highest": slices.keys[gap.highest],
-            "beyond_noise": gap.beyond_noise.found,
-            "not_tested": gap.beyond_noise.not_tested,
-        }
-        for gap in slices.gaps
-    }
-
-
 EVALUATION_COLUMNS = ("metric", "class", "predicted", "slice", "value", "low", "high", "method", "reason")
 
 
@@ -144,6 +117,7 @@ def evaluation_records(report: Document) -> Iterator[Document]:
         where = {"slice": ", ".join(f"{name}={value}" for name, value in each["by"].items())}
         yield {"metric": "rows", **where, "value": each["rows"]}
         yield from figure_records(each, where)
+        yield from ({"metric": name, **where, **found} for name, found in contrasts_in(each).items())
     for each in (*report["runs"], *report["folds"]):
         where = {"slice": ", ".join(f"{key}={each[key]}" for key in ("run", "fold") if each.get(key))}
         yield {"metric": "rows", **where, "value": each["rows"]}

@@ -42,7 +42,8 @@ from fourfold.results.evaluation.sections import (
     metrics_beside_valid,
 )
 from fourfold.results.evaluation.slice_sections import slice_sections
-from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.slicing.document import slice_frame, slicing_document
+from fourfold.results.evaluation.slicing.reference import check_slices
 from fourfold.results.evaluation.trainings import training_documents, training_sections, trainings_document
 from fourfold.results.result import JSON_FORMAT, Result, failure_sections, note_sections, success_sections
 from fourfold.results.rules import Requirement, parse_rule
@@ -160,8 +161,7 @@ class Evaluation(Result):
     @property
     def slices(self) -> "pl.DataFrame":
         """Each slice's rows, counts and metrics, worst first."""
-        slices = slices_of(self._model)
-        return wide_frame(document.slice_documents(slices) if slices else [])
+        return slice_frame(self._model)
 
     @property
     def runs(self) -> "pl.DataFrame":
@@ -279,7 +279,7 @@ class Evaluation(Result):
         return ThresholdChoice(self, holdout, asked.but(require=rules))
 
     def to_dict(self) -> dict[str, Any]:
-        dataset, model, slices = self._dataset, self._model, slices_of(self._model)
+        dataset, model = self._dataset, self._model
         classes = model.predictions.classes
         return {
             "format": JSON_FORMAT,
@@ -298,8 +298,7 @@ class Evaluation(Result):
             "design": design_document(model),
             "valid_answers": document.valid_document(model),
             "classes": document.class_documents(model),
-            "slices": document.slice_documents(slices) if slices else [],
-            "gaps": document.gap_documents(slices) if slices else {},
+            **slicing_document(model),
             **trainings_document(model),
             **self._verdicts_document(),
         }
@@ -395,8 +394,7 @@ def evaluation_of_dataset(dataset: Dataset) -> Evaluation:
         what = "This tally" if dataset.rows is None else "This table"
         raise InputError(f"{what} holds {len(dataset.models)} models. Use compare.")
     model = Estimates(dataset.models[0], dataset.options)
-    if model.predictions.slices and (slices := slices_of(model)):
-        slices.keys  # noqa: B018 - refuses too many slices now, not when they are first shown
+    check_slices(model)
     return Evaluation(dataset, model)
 
 

@@ -55,9 +55,14 @@ def _of_slices(model: Estimates) -> list[str]:
     by, untested = quotes(model.predictions.slices), untested_among(slices.worse, "slice", "slices")
     if all(each.found is None for each in slices.worse):
         return [f"Rows were sliced by {by}. {untested}."]
+    holm = ", with Holm's adjustment for the number of slices" * (len(slices.keys) > 2)
+    against = (
+        "Intervals of differences and ratios to the reference slice came from the two slices' own intervals"
+        " (MOVER), and were not adjusted."
+    )
     return [
-        f"Slices by {by} were tested against the other rows, with Holm's adjustment for the number of"
-        " slices.",
+        f"Slices by {by} were tested against the other rows{holm}.",
+        *([against] if model.options.reference and model.options.interval != "none" else []),
         *([f"{untested}."] if untested else []),
     ]
 

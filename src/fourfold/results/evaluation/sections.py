@@ -7,7 +7,7 @@ import numpy as np
 from fourfold.base.mentions import mention, spoken
 from fourfold.base.text import amount, plural, quotes
 from fourfold.interpret.dataset import Dataset
-from fourfold.measures.names import AVERAGES, find_measure
+from fourfold.measures.names import AVERAGES, Measure, find_measure
 from fourfold.render.numbers import exact, figure, interval_title, short, span, span_or_reason
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.results.estimates import Estimates
@@ -65,6 +65,11 @@ def introduction(
     source = f"{dataset.name}: " if dataset.name and dataset.name not in dataset.layout.models else ""
     means = f" Figures are means over the {noun(model)}s, and counts are sums." if trainings else ""
     return f"{source}{rows}." + (described and f" {described[0].upper()}{described[1:]}.") + means
+
+
+def short_title(model: Estimates, measure: Measure) -> str:
+    name = model.term_of(measure)
+    return SHORT_TITLES.get(name, name)
 
 
 def where_all_are() -> str:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from fourfold.base.text import amount, quotes
-from fourfold.measures.names import Measure
 from fourfold.render.numbers import figure, interval_title, short, span
-from fourfold.render.sections import Heading, Paragraph, Section, Table
+from fourfold.render.sections import Heading, Section, Table
 from fourfold.render.text import fits
 from fourfold.results.estimates import Estimates
-from fourfold.results.evaluation.sections import SHORT_TITLES, where_all_are
-from fourfold.results.evaluation.slices import Gap, Slices, slices_of
-from fourfold.results.finding import untested_among
+from fourfold.results.evaluation.sections import short_title, where_all_are
+from fourfold.results.evaluation.slices import Slices, slices_of
+from fourfold.results.evaluation.slicing.findings import slice_findings
 
 MOST_SLICES_IN_PRINT = 15
 MARKS = {True: " *", False: "", None: " ?"}
@@ -23,18 +22,13 @@ def slice_sections(model: Estimates) -> list[Section]:
     shown = [k for place, k in enumerate(order) if place < MOST_SLICES_IN_PRINT or slices.worse[k].found]
     shown = shown[: 3 * MOST_SLICES_IN_PRINT]
     some = f"; {len(shown)} of {len(order):,}, and {where_all_are()}" if len(shown) < len(order) else ""
-    main = _short_title(model, slices.measures[0])
+    main = short_title(model, slices.measures[0])
     tables = (slice_table(slices, shown, measures) for measures in range(5, 1, -1))
     return [
         Heading(f"By {quotes(model.predictions.slices)}, worst {main} first{some}"),
         next(filter(fits, tables), None) or slice_table(slices, shown, 1),
-        *slice_findings(slices),
+        *slice_findings(slices, shown),
     ]
-
-
-def _short_title(model: Estimates, measure: Measure) -> str:
-    name = model.term_of(measure)
-    return SHORT_TITLES.get(name, name)
 
 
 def slice_table(slices: Slices, shown: Sequence[int], measures: int, corner: str = "") -> Table:
@@ -51,37 +45,8 @@ def slice_table(slices: Slices, shown: Sequence[int], measures: int, corner: str
         ]
         for k in shown
     ]
-    titles = [_short_title(slices.whole, measure) for measure in slices.measures[:measures]]
+    titles = [short_title(slices.whole, measure) for measure in slices.measures[:measures]]
     unit = "token" if slices.whole.predictions.spans else slices.whole.predictions.unit
     sizes = [f"{unit}s", "positives"] if counts else [f"{unit}s"]
     header = [corner, *sizes, titles[0], interval_title(slices.whole.options), *titles[1:]]
     return Table(header, rows, "l" + "r" * len(sizes) + "rl" + "r" * len(rest))
-
-
-def slice_findings(slices: Slices) -> list[Section]:
-    """What the tests found, and the largest gaps."""
-    found = {each.found for each in slices.worse}
-    sentences = ["* worse than the other rows, beyond noise."] if True in found else []
-    if False in found and True not in found:
-        sentences.append(
-            f"No slice {'that was tested ' * (None in found)}is worse than the other rows beyond noise."
-        )
-    if untested := untested_among(slices.worse, "slice", "slices"):
-        sentences.append(f"? {untested}.")
-
-    def end(gap: Gap, number: int) -> str:
-        return f"{figure(slices.estimates(gap.measure)[number].value)} ({short(slices.title(number))})"
-
-    rows = [
-        [
-            _short_title(slices.whole, gap.measure),
-            figure(gap.value),
-            end(gap, gap.lowest),
-            end(gap, gap.highest),
-            str(gap.beyond_noise),
-        ]
-        for gap in slices.gaps
-    ]
-    gaps = [Table(["Largest gap", "", "lowest", "highest", "beyond noise"], rows, "lrlll")] if rows else []
-    untested = untested_among((gap.beyond_noise for gap in slices.gaps), "gap", "gaps")
-    return [Paragraph(" ".join(sentences)), *gaps, *([Paragraph(f"{untested}.")] if untested else [])]

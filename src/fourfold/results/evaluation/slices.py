@@ -1,16 +1,15 @@
-"""A model's figures for each slice of the rows, and which gaps are more than noise."""
+"""A model's figures for each slice of the rows, and which slices are worse beyond noise."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
 from fourfold.base.arrays import Array, Floats, Ints, sum_by
 from fourfold.base.spelling import in_order
 from fourfold.inference.groups import group_estimates, group_tests
-from fourfold.inference.multiplicity import holm
+from fourfold.inference.settings import GroupTests
 from fourfold.measures.names import Measure
 from fourfold.measures.values import value_of
 from fourfold.results.estimate import Estimate
@@ -22,21 +21,9 @@ from fourfold.tally.counting import number_groups
 from fourfold.tally.decisions import Counts, SingleLabels
 from fourfold.tally.sorting import rows_by_group
 
-GAP_METRICS = ("recall", "fpr", "predicted_rate")
-
 
 def slice_title(keys: Mapping[str, str]) -> str:
     return ", ".join(value or "(empty)" for value in keys.values())
-
-
-class Gap(NamedTuple):
-    """The two slices that are furthest apart in one measure."""
-
-    measure: Measure
-    value: float
-    lowest: int
-    highest: int
-    beyond_noise: Finding
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,6 +52,11 @@ class Slices:
         ]
 
     @property
+    def groups(self) -> Ints:
+        """Each cell's slice."""
+        return self._grouping[0]
+
+    @property
     def keys(self) -> list[dict[str, str]]:
         """Each slice's value in each column; an empty key is the empty text."""
         return self._grouping[1]
@@ -74,7 +66,7 @@ class Slices:
 
     @cached_property
     def rows(self) -> Array:
-        return sum_by(self._grouping[0], self.whole.predictions.rows, len(self.keys))
+        return sum_by(self.groups, self.whole.predictions.rows, len(self.keys))
 
     @cached_property
     def counts(self) -> Counts | None:
@@ -83,7 +75,7 @@ class Slices:
         if not isinstance(decisions, SingleLabels) or positive is None:
             return None
         cell = (
-            4 * self._grouping[0].astype(np.int64)
+            4 * self.groups.astype(np.int64)
             + 2 * (decisions.actual == positive)
             + (decisions.predicted == positive)
         )
@@ -96,7 +88,7 @@ class Slices:
         return of_each_slice(self.whole)
 
     def one_by_one(self) -> Iterator[Estimates]:
-        for cells in rows_by_group(self._grouping[0], len(self.keys)):
+        for cells in rows_by_group(self.groups, len(self.keys)):
             yield replace(self.whole, predictions=self.whole.predictions[cells])
 
     @cached_property
@@ -111,7 +103,7 @@ class Slices:
         if measure not in self._estimates:
             model = self.whole
             together = model.applies(measure) and group_estimates(
-                measure, model.sample, self._grouping[0], len(self.keys), model.settings
+                measure, model.sample, self.groups, len(self.keys), model.settings
             )
             self._estimates[measure] = (
                 estimated_together(together[0].tolist(), together[1], measure)
@@ -120,27 +112,26 @@ class Slices:
             )
         return self._estimates[measure]
 
-    def _values(self, measure: Measure) -> Floats:
+    def values(self, measure: Measure) -> Floats:
         return np.array([estimate.value for estimate in self.estimates(measure)])
 
-    def _differing(self, measure: Measure, higher: bool | None = None) -> list[Finding]:
-        """Whether each slice differs from the other rows, allowing for how many slices were looked at.
+    @cached_property
+    def _tests(self) -> dict[Measure, GroupTests]:
+        return {}
 
-        With `higher`, only a difference to that side counts.
-        """
-        whole, size = self.whole, len(self.keys)
-        tests = group_tests(
-            measure, whole.sample, self._grouping[0], size, whole.settings, self._values(measure)
-        )
-        return [
-            Finding.of(p, whole.options.level, tests.reasons[k], if_so=higher in (None, tests.higher[k]))
-            for k, p in enumerate(holm(tests.p).tolist())
-        ]
+    def tests(self, measure: Measure) -> GroupTests:
+        """Whether each slice differs from the other rows."""
+        if measure not in self._tests:
+            whole, size = self.whole, len(self.keys)
+            self._tests[measure] = group_tests(
+                measure, whole.sample, self.groups, size, whole.settings, self.values(measure)
+            )
+        return self._tests[measure]
 
     @cached_property
     def _goodness(self) -> Floats:
         main = self.measures[0]
-        values = self._values(main)
+        values = self.values(main)
         if main.metric.may_grow:
             # A small slice is not the worst for having a small total.
             total = self.whole.sample.mass.weight.sum()
@@ -160,21 +151,12 @@ class Slices:
             return [Finding(None, f"{main.name} is neither better when higher nor when lower")] * len(
                 self.keys
             )
-        return self._differing(main, higher=main.metric.better == "lower")
-
-    @cached_property
-    def gaps(self) -> list[Gap]:
-        found = []
-        for measure in filter(self.whole.applies, map(self.whole.measure, GAP_METRICS)):
-            values = self._values(measure)
-            if np.count_nonzero(~np.isnan(values)) > 1:
-                lowest, highest = int(np.nanargmin(values)), int(np.nanargmax(values))
-                differing = self._differing(measure)
-                beyond_noise = differing[lowest] | differing[highest]
-                found.append(
-                    Gap(measure, float(values[highest] - values[lowest]), lowest, highest, beyond_noise)
-                )
-        return found
+        tests, level = self.tests(main), self.whole.options.level
+        on_the_bad_side = tests.higher == (main.metric.better == "lower")
+        return [
+            Finding.of(p, level, tests.reasons[k], if_so=on_the_bad_side[k])
+            for k, p in enumerate(tests.adjusted.tolist())
+        ]
 
 
 def slices_of(model: Estimates) -> Slices | None:

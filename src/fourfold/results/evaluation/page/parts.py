@@ -14,8 +14,9 @@ from fourfold.results.evaluation.charts.series import Models, first_of
 from fourfold.results.evaluation.page.panels import panel
 from fourfold.results.evaluation.page.stops import has_slider
 from fourfold.results.evaluation.sections import where_all_are
-from fourfold.results.evaluation.slice_sections import slice_findings, slice_table
+from fourfold.results.evaluation.slice_sections import slice_table
 from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.slicing.findings import slice_findings
 
 MOST_SLICES, MOST_SLICES_AS_DOTS, MOST_SLICE_METRICS = 400, 15, 6
 
@@ -54,7 +55,7 @@ def slice_group(models: Models, title: str = "Slices") -> list[PagePart]:
         remark = f"The {len(shown)} worst of {size:,}; {where_all_are()}." if len(shown) < size else ""
         parts += [Heading(f"Slices of {quote(name)}")] if name else []
         parts.append(Sortable(slice_table(slices, shown, MOST_SLICE_METRICS, "slice"), remark=remark))
-        parts += slice_findings(slices)
+        parts += slice_findings(slices, shown)
     fixed = [Paragraph("Slices do not follow the slider.")] if has_slider(model) else []
     chart = dots.slices(models, most=MOST_SLICES_AS_DOTS)
     return [Group(title, [*fixed, Group("", [chart, Group("", parts, "narrow")], "columns")])]

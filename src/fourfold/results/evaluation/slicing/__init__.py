@@ -1,0 +1,1 @@
+"""What is found by setting slices against each other: gaps, a reference, and the course of time."""

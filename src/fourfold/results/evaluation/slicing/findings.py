@@ -1,0 +1,135 @@
+"""What the slices show, in sentences and small tables."""
+
+from collections.abc import Sequence
+
+from fourfold.base.text import listing, plural, quote, quotes
+from fourfold.render.numbers import figure, interval_title, short, span
+from fourfold.render.sections import Heading, Paragraph, Section, Table
+from fourfold.render.text import fits
+from fourfold.results.evaluation.sections import short_title
+from fourfold.results.evaluation.slices import Slices
+from fourfold.results.evaluation.slicing.gaps import CRITERIA, End, Gap, criteria_of, gaps_of
+from fourfold.results.evaluation.slicing.rarity import restated_slices
+from fourfold.results.evaluation.slicing.reference import contrasts, reference_of
+from fourfold.results.finding import untested_among
+
+MOST_RESTATED = 3
+CRITERION_TITLES = dict(
+    zip(CRITERIA, ("Demographic parity", "Equal opportunity", "Equalised odds"), strict=True)
+)
+
+
+def slice_findings(slices: Slices, shown: Sequence[int]) -> list[Section]:
+    """What the tests found, and the gaps. `shown` are the slices to set against the reference."""
+    gaps = gaps_of(slices)
+    sections = [Paragraph(_of_the_marks(slices)), *_of_rarity(slices), *_of_gaps(slices, gaps)]
+    if (reference := reference_of(slices)) is None:
+        return sections
+    return [*sections, *_against(slices, reference, shown), *_of_fairness(slices, gaps)]
+
+
+def _of_the_marks(slices: Slices) -> str:
+    found = {each.found for each in slices.worse}
+    sentences = ["* worse than the other rows, beyond noise."] if True in found else []
+    if False in found and True not in found:
+        sentences.append(
+            f"No slice {'that was tested ' * (None in found)}is worse than the other rows beyond noise."
+        )
+    if untested := untested_among(slices.worse, "slice", "slices"):
+        sentences.append(f"? {untested}.")
+    return " ".join(sentences)
+
+
+def _of_rarity(slices: Slices) -> list[Section]:
+    restated, whole = restated_slices(slices), slices.whole
+    numbers, sentences = [number for number in slices.worst_first if number in restated], []
+    for number in numbers[:MOST_RESTATED]:
+        names = [short_title(whole, measure) for measure in restated[number]]
+        share = slices.estimates(whole.measure("prevalence"))[number].value
+        sentences.append(
+            f"In {quote(slices.title(number))}, {listing(names)} {'is' if len(names) == 1 else 'are'} lower"
+            f" only because it has fewer positives, {100 * share:.2g}% of its rows. With the other rows'"
+            f" share, {'it' if len(names) == 1 else 'they'} would be"
+            f" {listing(map(figure, restated[number].values()))}."
+        )
+    if more := numbers[MOST_RESTATED:]:
+        sentences.append(f"The same holds for {quotes(map(slices.title, more), 5)}.")
+    return [Paragraph(" ".join(sentences))] if sentences else []
+
+
+def _of_gaps(slices: Slices, gaps: Sequence[Gap]) -> list[Section]:
+    def name(end: End) -> str:
+        return "(the other rows)" if end.number is None else f"({short(slices.title(end.number))})"
+
+    wide, stacked = [], []
+    for gap in gaps:
+        ends = gap.widest or gap.extremes
+        start, finding = (
+            [short_title(slices.whole, gap.measure), figure(ends.distance)],
+            str(gap.beyond_noise),
+        )
+        lowest, highest = (f"{figure(end.value)} {name(end)}" for end in ends)
+        wide.append([*start, lowest, highest, finding])
+        stacked += [[*start, lowest, finding], ["", "", highest, ""]]
+    table = Table(["Largest gap", "", "lowest", "highest", "beyond noise"], wide, "lrlll")
+    if not fits(table):
+        table = Table(["Largest gap", "", "lowest and highest", "beyond noise"], stacked, "lrll")
+    sentences = []
+    if wider := [gap for gap in gaps if gap.widest and gap.widest.distance < gap.extremes.distance]:
+        which = listing(short_title(slices.whole, gap.measure) for gap in wider)
+        sentences.append(
+            f"For {which}, this is the widest gap that is beyond noise. Wider ones may be chance."
+        )
+    if untested := untested_among((gap.beyond_noise for gap in gaps), "gap", "gaps"):
+        sentences.append(f"{untested}.")
+    return [
+        *([table] if gaps else []),
+        *([Paragraph(" ".join(sentences))] if sentences else []),
+    ]
+
+
+def _against(slices: Slices, reference: int, shown: Sequence[int]) -> list[Section]:
+    others, interval = (
+        [number for number in shown if number != reference],
+        interval_title(slices.whole.options),
+    )
+    rows = []
+    for measure, (differences, ratios) in contrasts(slices, reference).items() if others else ():
+        base = slices.estimates(measure)[reference].value
+        rows.append([f"{short_title(slices.whole, measure)}, {figure(base)} there", "", "", "", ""])
+        rows += [
+            [
+                f"  {short(slices.title(k))}",
+                figure(differences[k].value, "+"),
+                span(differences[k], "+"),
+                figure(ratios[k].value),
+                span(ratios[k]),
+            ]
+            for k in others
+        ]
+    left = len(slices.keys) - 1 - len(others)
+    some = f"; {plural(left, 'slice')} left out" if left else ""
+    table = Table(["", "difference", interval, "ratio", interval], rows, "lrlrl")
+    tables = [table] if fits(table) else [_columns(table, 0, 1, 2), _columns(table, 0, 3, 4)]
+    return [Heading(f"Against {quote(slices.title(reference))}{some}"), *tables] if rows else []
+
+
+def _columns(table: Table, *kept: int) -> Table:
+    header, align, *rows = ([line[k] for k in kept] for line in (table.header, table.align, *table.rows))
+    return Table(header, rows, "".join(align))
+
+
+def _of_fairness(slices: Slices, gaps: Sequence[Gap]) -> list[Section]:
+    whole = slices.whole
+    rows = [
+        [
+            CRITERION_TITLES[each.name],
+            listing(short_title(whole, whole.measure(rate)) for rate in CRITERIA[each.name]),
+            figure(each.difference),
+            figure(each.ratio),
+            str(each.beyond_noise),
+        ]
+        for each in criteria_of(gaps, whole.options.level)
+    ]
+    header = ["Over all slices", "asks for equal", "gap", "ratio", "beyond noise"]
+    return [Table(header, rows, "llrrl")] if rows else []
