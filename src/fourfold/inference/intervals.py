@@ -6,10 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.base.arrays import divide
+from fourfold.inference.average_bias import allowance, real_share
 from fourfold.inference.binomial import critical, wilson
 from fourfold.inference.delong import auc_interval
 from fourfold.inference.influence import influence_of
-from fourfold.inference.rare_classes import allowance, real_share
+from fourfold.inference.rare_classes import why_too_rare
 from fourfold.inference.resampling import IMAGINED_ROWS, Resamples, percentiles, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Interval, Intervals, Settings, why_no_interval
 from fourfold.inference.shares import TP, as_share, class_shares, hit_shares, no_intervals
@@ -37,7 +38,6 @@ from fourfold.tally.summary import ScoreSummary
 NO_CEILING = 1e9
 # Set by simulation: how much of the worst row's effect an unseen bad row typically has.
 WORST_ROW_SHARE = 0.6
-FEW_IN_A_CELL = 2.5
 ASTRAY = "the bounds that its method gives leave out the value"
 
 
@@ -79,6 +79,8 @@ def class_intervals(metric: Metric, sample: Sample, settings: Settings) -> Inter
 
 def _unclipped(measure: Measure, sample: Sample, settings: Settings, value: float) -> Interval:
     (measure, kind), decisions = estimator_of(measure, sample), sample.decisions
+    if reason := why_too_rare(measure, kind, sample):
+        return Interval(reason=reason)
     if isinstance(decisions, SingleLabels) and measure.metric.is_of_decisions:
         sample = Sample(decisions.merged.mass, decisions.merged, sample.positive)
     match kind:
@@ -165,7 +167,7 @@ def _by_resampling(
     if metric.needs_order and not is_binary:
         # One error across the scale outweighs many between neighbours, and a sample often holds none.
         tables = drawn.leaning(IMAGINED_ROWS / 2)
-    elif kind.hangs_on_one_cell and is_binary and _fewest_in_a_cell(drawn) < FEW_IN_A_CELL:
+    elif kind.hangs_on_one_cell and is_binary and drawn.has_a_sparse_cell:
         # Such a cell may be far rarer than draws with half a row more would ever make it.
         tables = drawn.leaning(IMAGINED_ROWS)
     elif classes <= 2 or (measure.average == "micro" and not metric.is_bounded):
@@ -180,12 +182,6 @@ def _by_resampling(
     # The imagined rows speak for an empty cell in every draw, but the cell may truly be empty.
     low, high = min(float(bounds.min()), value), max(float(bounds.max()), value)
     return Interval(low - below, high + above, "resampled")
-
-
-def _fewest_in_a_cell(drawn: Resamples) -> float:
-    counts, both = drawn.tables[0].counts, np.arange(2)
-    right, wrong = drawn.weight_of(both, both), drawn.weight_of(both, both[::-1])
-    return float(np.min([counts.tp.mean(0) / right, counts.fn.mean(0) / wrong]))
 
 
 def _of_many_classes(

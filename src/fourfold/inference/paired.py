@@ -6,11 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide
+from fourfold.inference.average_bias import NO_BIAS, Allowance, allowance, of_difference
 from fourfold.inference.binomial import chance_of_at_least, clopper_pearson, critical
 from fourfold.inference.delong import auc_influence, class_sizes, unseen_step
 from fourfold.inference.few_clusters import classes_of_few, why_few_in_pair
 from fourfold.inference.influence import farthest_row, influence_of
 from fourfold.inference.intervals import ASTRAY, holds
+from fourfold.inference.rare_classes import why_too_rare
 from fourfold.inference.resampling import Resamples, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Paired, Settings
 from fourfold.inference.shares import FN, TP, as_share, class_members, hit_shares
@@ -41,7 +43,10 @@ def difference(measure: Measure, first: Sample, second: Sample, settings: Settin
     if first.mass.trainings:
         found = mean_difference(measure, first, second, settings, values[1] - values[0])
         return found if found.reason else _finished(measure.metric, found, settings)
-    test, method = _test(*estimator_of(measure, first), first, second, settings, values)
+    outcome = _test(*estimator_of(measure, first), first, second, settings, values)
+    if isinstance(outcome, str):
+        return Paired(values[1] - values[0], reason=outcome)
+    test, method = outcome
     low, high, p = (float(np.ravel(part)[0]) for part in test)
     return _finished(measure.metric, Paired(values[1] - values[0], low, high, p, method), settings)
 
@@ -87,7 +92,9 @@ def _why_untested(measure: Measure, first: Sample, second: Sample, values: list[
         return reason
     # A run has every row once, and so shows whether the rows allow a test.
     one, other = (each.by_run[0] if each.mass.trainings else each for each in (first, second))
-    return one.mass.why_unsound or why_few_in_pair(*estimator_of(measure, one), one, other)
+    measure, kind = estimator_of(measure, one)
+    few = one.mass.why_unsound or why_few_in_pair(measure, kind, one, other)
+    return few or why_too_rare(measure, kind, one)
 
 
 def _finished(metric: Metric, found: Paired, settings: Settings) -> Paired:
@@ -106,7 +113,8 @@ def _finished(metric: Metric, found: Paired, settings: Settings) -> Paired:
 
 def _test(
     measure: Measure, kind: Estimator, first: Sample, second: Sample, settings: Settings, values: list[float]
-) -> tuple[Test, str]:
+) -> tuple[Test, str] | str:
+    """The test and its method, or why it turned out unsound."""
     mass, level, change = first.mass, settings.level, values[1] - values[0]
     if isinstance(kind, RowShare) or (isinstance(kind, Share) and kind.is_of_fixed_rows):
         (share, old), (_, new) = as_share(measure, kind, first), as_share(measure, kind, second)
@@ -116,14 +124,8 @@ def _test(
             *hits, np.zeros(len(cells), np.int8), 1, mass_for(measure, first), cells, level
         ), _mcnemar_name(mass)
     if isinstance(kind, Share | OfTable):
-        assert first.decisions is not None and second.decisions is not None
-        drawn = resamples([first.decisions, second.decisions], settings.seed, resampled_class(measure, first))
-        imagined: float | Floats = 2 * (IMAGINED_CHANGES + settings.unseen) / len(drawn.classes)
-        if isinstance(kind, OfTable) and kind.weighs_classes_alike:
-            # Draws understate how much a class of a few rows varies.
-            imagined = np.maximum(imagined, 1 / np.maximum(drawn.rows, 1))
-        draws = [drawn.values(measure, table) for table in drawn.padded(imagined)]
-        return _from_draws(np.asarray(change), draws, drawn, level), "paired-resampled"
+        of_table = kind if isinstance(kind, OfTable) else OfTable()
+        return _resampled(measure, of_table, first, second, settings, change)
     one, other = scores_for(measure, first), scores_for(measure, second)
     if isinstance(kind, PairShare) and isinstance(one, Scores) and isinstance(other, Scores):
         spread = mass.variance(auc_influence(other, values[1]) - auc_influence(one, values[0]))
@@ -146,6 +148,40 @@ def _test(
     degrees = min(mass.freedom, max(rows - 1, 1))
     test = _student(change, spread**0.5, degrees, level, slack=abs(after.excess - before.excess))
     return test, f"paired-{after.method}"
+
+
+def _resampled(
+    measure: Measure, kind: OfTable, first: Sample, second: Sample, settings: Settings, change: float
+) -> tuple[Test, str] | str:
+    assert first.decisions is not None and second.decisions is not None
+    models = [first.decisions, second.decisions]
+    drawn = resamples(models, settings.seed, resampled_class(measure, first))
+    before, after = (allowance(measure, kind, each.table, drawn, place) for place, each in enumerate(models))
+    if reason := before.reason or after.reason:
+        return reason
+    imagined: float | Floats = 2 * (IMAGINED_CHANGES + settings.unseen) / len(drawn.classes)
+    if kind.weighs_classes_alike:
+        # Draws understate how much a class of a few rows varies.
+        imagined = np.maximum(imagined, 1 / np.maximum(drawn.rows, 1))
+    draws = [drawn.values(measure, table) for table in drawn.padded(imagined)]
+    if kind.can_be_infinite and not measure.average:
+        return _of_ratios(change, draws, drawn, settings.level), "paired-resampled"
+    bias, unseen = of_difference(before, after, draws)
+    if measure.metric.needs_order and len(drawn.rows) > 2:
+        # Either model may make errors across the whole scale that these rows hold none of.
+        with_one = drawn.values(measure, drawn.leaning(0.5)[0])
+        fall = float(np.mean(drawn.values(measure, drawn.tables[0]) - with_one))
+        unseen = math.hypot(fall, settings.unseen_error(fall))
+    return _from_draws(np.asarray(change), draws, drawn, settings.level, bias, unseen), "paired-resampled"
+
+
+def _of_ratios(change: float, draws: list[Floats], drawn: Resamples, level: float) -> Test:
+    """A ratio over a small cell has no finite variance, so large differences are taken on a log scale."""
+    unit = np.median(draws, axis=1).min()
+    with np.errstate(invalid="ignore", over="ignore"):
+        squeezed = np.arcsinh(divide(draws[1] - draws[0], unit))
+        low, high, p = _from_draws(np.arcsinh(divide(change, unit)), [0 * squeezed, squeezed], drawn, level)
+        return unit * np.sinh(low), unit * np.sinh(high), p
 
 
 def _mcnemar_name(mass: Mass) -> str:
@@ -184,16 +220,28 @@ def _mcnemar(old: Flags, new: Flags, groups: Ints, size: int, whole: Mass, among
     return rate * balance - below, rate * balance + above, p
 
 
-def _from_draws(change: Floats, draws: list[Floats], drawn: Resamples, level: float) -> Test:
-    """A t test on the draws' spread, which gives finer p-values than counting draws would."""
+def _from_draws(
+    change: Floats,
+    draws: list[Floats],
+    drawn: Resamples,
+    level: float,
+    bias: Allowance = NO_BIAS,
+    unseen: float = 0.0,
+) -> Test:
+    """A t test on the draws' spread, which gives finer p-values than counting draws would.
+
+    `unseen` is the standard error from what no draw shows.
+    """
     with np.errstate(invalid="ignore", over="ignore"):
         changes = draws[1] - draws[0]
         # The imagined rows pull the difference towards 0, as they do its spread.
-        centre = np.clip(changes.mean(0), np.minimum(change, 0), np.maximum(change, 0))
-        error = changes.std(0, ddof=1) * (1 + 2 / drawn.freedom) ** 0.5
-    low, high, p = _student(centre, error, min(drawn.freedom, drawn.draws - 1), level)
-    # That pull is caution about a difference from 0, and no reason to doubt a larger one.
-    return low + np.minimum(change - centre, 0), high + np.maximum(change - centre, 0), p
+        pulled = np.clip(changes.mean(0), np.minimum(change, 0), np.maximum(change, 0))
+        error = np.hypot(changes.std(0, ddof=1) * (1 + 2 / drawn.freedom) ** 0.5, unseen)
+        # That pull is caution about a difference from 0, and no reason to doubt a larger one.
+        least, most = np.minimum(pulled, change) - bias.below, np.maximum(pulled, change) + bias.above
+        centre = np.clip(0, least, most)
+        low, high, p = _student(centre, error, min(drawn.freedom, drawn.draws - 1), level)
+        return low + (least - centre), high + (most - centre), p
 
 
 def _student(

@@ -1,144 +1,87 @@
-"""How classes of few rows bias an average over classes, which draws of the rows at hand cannot show.
+"""Which averages get no interval and no test, because too many of their classes have a single row.
 
-A draw keeps every class and leaves no cell empty. A fresh sample misses some classes and never predicts
-others, and these errors all point one way, so they do not cancel however many classes there are.
+Such an average runs over the classes that were seen, and about as many went unseen as were seen once.
+Nothing in the sample says how the model does on those.
 """
-
-from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.base.arrays import Flags, Floats, divide
-from fourfold.inference.resampling import IMAGINED_ROWS, Resamples, percentiles
-from fourfold.measures.estimators import OfTable
+from fourfold.base.arrays import Flags, Floats, Ints, sum_by
+from fourfold.inference.shares import class_members
+from fourfold.measures.estimators import Estimator, OfBalancedRanks, OfRanks, OfTable
 from fourfold.measures.names import Measure
-from fourfold.measures.values import average, pooled_counts, table_value
-from fourfold.tally.decisions import ClassTable, Counts
+from fourfold.measures.values import chosen_columns
+from fourfold.tally.counting import number_groups
+from fourfold.tally.decisions import Members, SingleLabels
+from fourfold.tally.mass import Mass, kish
+from fourfold.tally.sample import Sample
 
-# About as many classes go unseen as are seen once. An average's noise is that of the root of its number of
-# classes, so past this many times that root, the unseen ones matter more than the noise.
+# An average's noise is that of the root of its number of classes. Where more than this many times that
+# root were seen once, the unseen classes matter more than the noise.
 MOST_SEEN_ONCE = 2
-# Where shares fall steeply, the unseen classes are up to this many for each that was seen once.
-UNSEEN_FOR_EACH = 2
-# The share of an average that classes without a value of their own may make up.
-MOST_UNMEASURED = 0.5
-# Half a hit takes the F1 of a class of one row halfway up its range. A value that goes further leaps.
-LEAP = 0.501
-# An average without limits gets no interval where its bias passes this many standard errors.
-MOST_BIAS = 1.5
 
 
-class Allowance(NamedTuple):
-    """How far the true value may lie below and above the sample's through bias alone."""
-
-    below: float = 0.0
-    above: float = 0.0
-    reason: str | None = None
-    """Why the bias cannot be bounded."""
-
-
-def why_too_rare(rows: Floats) -> str | None:
-    """Why classes that are worth these many rows each allow no interval for their plain mean."""
-    seen, once = np.count_nonzero(rows), np.count_nonzero(_is_one(rows))
-    if once <= MOST_SEEN_ONCE * seen**0.5:
+def why_too_rare(measure: Measure, kind: Estimator, sample: Sample) -> str | None:
+    if not _rests_on_rare_classes(measure, kind, sample):
         return None
-    return f"too many rare classes: {once:,} of {seen:,} rest on a single row"
+    if isinstance(sample.decisions, SingleLabels):
+        merged = sample.decisions.merged
+        sample = Sample(merged.mass, merged)
+    return _reasons(sample, np.zeros(len(sample.mass.n), np.int8), 1)[0]
 
 
-def rests_on_rare_classes(measure: Measure, kind: OfTable) -> bool:
-    """Whether a class can count for much however few rows it has."""
-    return kind.weighs_classes_alike or (measure.average == "weighted" and not measure.metric.is_bounded)
+def why_rare_in_slices(
+    measure: Measure, kind: Estimator, sample: Sample, groups: Ints, size: int
+) -> list[str | None]:
+    return _reasons(sample, groups, size) if _rests_on_rare_classes(measure, kind, sample) else [None] * size
 
 
-def real_share(measure: Measure, kind: OfTable, drawn: Resamples) -> float:
-    """The share of the padded draws' precision that real rows account for."""
-    rows: Floats = drawn.rows[drawn.classes]
-    if kind.weighs_classes_alike:
-        return float((1 / (rows + 2 * IMAGINED_ROWS + 2)).sum() / (1 / rows).sum())
-    share = float(rows.sum() / (rows.sum() + 2 * IMAGINED_ROWS * len(rows) + 1))
-    # Imagined rows steady both the values of a weighted mean and its weights.
-    return share**2 if measure.average == "weighted" else share
+def is_one(rows: Floats) -> Flags:
+    """Unequal weights make a few rows worth one, and a light row may be worth less."""
+    return np.asarray((rows > 0) & (rows < 1.5))
 
 
-def allowance(
-    measure: Measure, kind: OfTable, table: ClassTable, drawn: Resamples, model: int = 0
-) -> Allowance:
-    """For the `table` of one of the models that were drawn."""
-    if len(drawn.classes) <= 2 or not (measure.average or kind.mean_of):
-        return Allowance()
-    if measure.average == "micro":
-        return _of_pooled(measure, table, drawn.row_weight)
-    if rests_on_rare_classes(measure, kind) and (reason := why_too_rare(drawn.rows[table.chosen])):
-        return Allowance(reason=reason)
-    real = real_share(measure, kind, drawn)
-    if measure.metric.is_bounded:
-        values = drawn.values(measure, drawn.tables[model])
-        drift = float(divide(np.nansum(values), np.isfinite(values).sum()) - table_value(measure, table, 1))
-        return _of_mean(measure, kind, table, drawn.row_weight, drift / real)
-    padded = drawn.padded(IMAGINED_ROWS)[model]
-    low, middle, high = percentiles(drawn.values(measure, padded), 2)
-    typical = padded.with_sums([part.mean(0, keepdims=True) for part in padded.sums])
-    drift = middle - float(drawn.values(measure, typical)[0])
-    found = _of_mean(measure, kind, table, drawn.row_weight, drift / real)
-    if found.reason or max(found.below, found.above) <= MOST_BIAS * (high - low) / 4:
-        return found
-    return Allowance(reason="some classes have too few rows or errors for this average")
+def _rests_on_rare_classes(measure: Measure, kind: Estimator, sample: Sample) -> bool:
+    """Whether a class can count for much however few rows it has, and there are enough for too many."""
+    if measure.label is not None or (sample.decisions and len(sample.decisions.chosen) <= MOST_SEEN_ONCE**2):
+        return False
+    if isinstance(kind, OfTable):
+        return kind.weighs_classes_alike or (measure.average == "weighted" and not measure.metric.is_bounded)
+    return isinstance(kind, OfBalancedRanks) or (isinstance(kind, OfRanks) and measure.average == "macro")
 
 
-def _of_mean(
-    measure: Measure, kind: OfTable, table: ClassTable, row_weight: Floats, drift: float
-) -> Allowance:
-    """`drift` is how far the draws lie from the value, which shows the bias of a curved formula."""
-    metric, counts = measure.metric, np.array(table.counts.as_floats().parts)
-    rows = np.maximum(np.round(counts / row_weight), counts > 0)
-    # The tables as they are, then without a row of each of the four kinds, then with half a hit more.
-    changes = [0 * counts, *(-np.eye(4)[..., None] * np.nan_to_num(divide(counts, rows)))]
-    changes.append(np.eye(4)[0, :, None] * row_weight / 2)
-    tables = Counts(*np.stack([counts + change for change in changes], axis=1))
-    shares = _shares(measure, tables) * table.chosen
-    if kind.may_grow:
-        tables = Counts(*(part * divide(counts.sum(0), tables.total) for part in tables.parts))
-    values = (kind.mean_of or metric.compute)(tables)
-    known = (shares > 0) & np.isfinite(values)
-    if not known[0].any():
-        return Allowance(reason="no class has enough rows or predictions to measure it")
-    with np.errstate(invalid="ignore"):
-        # This is the jackknife. It takes the unseen classes to be like those that one row less would lose.
-        mean = average(values[0], "weighted", shares[0], known[0])
-        pulls = np.where(known, shares * (values - mean), 0) / shares[0].sum()
-        bias = float((rows * (pulls[1:5] - pulls[0])).sum())
-        # A class without a value counts as 0, and may truly be as good as the best. So may one that its
-        # first hit would carry most of the way there.
-        least, most = min(values[0, known[0]].min(), 0), max(values[0, known[0]].max(), 0)
-        leaps = (counts[0] == 0) & (abs(values[5] - values[0]) > LEAP * (metric.high - metric.low))
-    unmeasured = (shares[0] > 0) & (~known[0] | leaps)
-    share = float(shares[0, unmeasured].sum() / shares[0].sum())
-    if share > MOST_UNMEASURED:
-        counted = f"{unmeasured.sum():,} of {np.count_nonzero(shares[0]):,}"
-        return Allowance(reason=f"{counted} classes have too few rows or predictions to measure it")
-    # What the draws do not show of the bias comes from empty cells, and fades more slowly than the
-    # jackknife assumes.
-    biases = (0, drift, bias + (bias - drift) / 2)
-    return Allowance(max(biases) - share * least, share * most - min(biases))
+def _reasons(sample: Sample, groups: Ints, size: int) -> list[str | None]:
+    (cell, label), chosen = _actual_classes(sample)
+    (kept,) = chosen[label].nonzero()
+    if not len(kept):
+        return [None] * size
+    group, rows = _worth(sample.mass[cell[kept]], groups[cell[kept]], label[kept])
+    unit = "row" if sample.mass.cluster is None else "cluster"
+    return [
+        f"too many rare classes: {once:,} of {seen:,} rest on a single {unit}"
+        if once > MOST_SEEN_ONCE * seen**0.5
+        else None
+        for once, seen in zip(
+            *(np.bincount(group[flags], minlength=size).tolist() for flags in (is_one(rows), rows > 0)),
+            strict=True,
+        )
+    ]
 
 
-def _shares(measure: Measure, c: Counts) -> Floats:
-    """What each class counts for. A mean that a metric takes itself runs over the actual classes."""
-    if measure.average == "weighted":
-        return c.support
-    return 1.0 * (c.support + (c.fp if measure.average else 0) > 0)
+def _actual_classes(sample: Sample) -> tuple[Members, Flags]:
+    """Each cell's classes, and which classes an average runs over."""
+    if sample.decisions is None:
+        assert sample.class_scores is not None
+        return Members.of(sample.class_scores.truth), chosen_columns(sample, sample.class_scores)
+    hits, _, misses = class_members(sample.decisions)
+    return Members(*map(np.append, hits, misses)), sample.decisions.chosen
 
 
-def _of_pooled(measure: Measure, table: ClassTable, row_weight: Floats) -> Allowance:
-    """Every row is a true negative of each unseen class."""
-    c, pooled = table.counts, pooled_counts(table)
-    once = table.averaged & _is_one((c.support + c.fp) / row_weight)
-    more = replace(pooled, tn=pooled.tn + UNSEEN_FOR_EACH * c.tn[once].sum())
-    with np.errstate(invalid="ignore"):
-        change = float(np.nan_to_num(measure.metric.compute(more) - measure.metric.compute(pooled)))
-    return Allowance(max(-change, 0), max(change, 0))
-
-
-def _is_one(rows: Floats) -> Flags:
-    return np.round(np.maximum(rows, rows > 0)) == 1
+def _worth(mass: Mass, groups: Ints, labels: Ints) -> tuple[Ints, Floats]:
+    """For each class in each group: the group, and how many independent units the class has there."""
+    weight, square = mass.weight, mass.squares
+    if mass.cluster is not None:
+        (groups, labels), mass = mass.merged([groups, labels])
+        weight, square = mass.weight, mass.weight**2.0
+    pairs, (group, _) = number_groups([groups, labels])
+    return group.astype(np.intp), kish(*(sum_by(pairs, part, len(group)) for part in (weight, square)))

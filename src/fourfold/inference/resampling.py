@@ -102,13 +102,19 @@ class Resamples:
         by_truth = 0 if self.follows == "prediction" else self.row_weight[actual]
         return np.maximum(by_truth, self.answer_weight[predicted])
 
-    def leaning(self, imagined: float, model: int = 0) -> list[ClassTable]:
-        """A table at its worst and at its best.
+    @cached_property
+    def has_a_sparse_cell(self) -> bool:
+        """With two classes, whether TP, FP, FN or TN holds under three rows."""
+        weight = np.mean(self.tables[0].counts[1].parts, axis=1)
+        return bool((weight < 2.5 * self.weight_of(np.array([1, 0, 1, 0]), np.array([1, 1, 0, 0]))).any())
+
+    def leaning(self, imagined: float) -> list[ClassTable]:
+        """The first table at its worst and at its best.
 
         The classes at both ends of the scale get this many imagined rows, which are all taken for the other
         end, and then all right.
         """
-        table, nothing = self.tables[model], np.zeros(2, int)
+        table, nothing = self.tables[0], np.zeros(2, int)
         positions = None if table.scale is None else table.scale.positions
         ends = np.arange(2) if positions is None else np.argsort(positions)[[0, -1]]
         drawn = np.random.default_rng([self.seed, 2]).standard_gamma(imagined, (self.draws, 2))

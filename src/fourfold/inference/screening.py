@@ -14,6 +14,7 @@ from fourfold.base.arrays import Flags, Floats, Ints, divide, sum_by
 from fourfold.inference.binomial import critical
 from fourfold.inference.influence import influence_of, table_influence
 from fourfold.inference.intervals import interval
+from fourfold.inference.rare_classes import why_rare_in_slices
 from fourfold.inference.resampling import resampled_class
 from fourfold.inference.settings import TEST_LEVEL, UNMEASURABLE, GroupTests, Interval, Settings
 from fourfold.measures.estimators import Estimator, OfTable
@@ -50,7 +51,9 @@ def screened(
         table_influence(measure, sample) if isinstance(kind, OfTable) else influence_of(measure, sample).cells
     )
     p, higher = _as_if_at_random(cells, mass, groups, size)
-    reasons, total = _why_too_small(mass, groups, size, few_clusters), float(mass.weight.sum())
+    rare = why_rare_in_slices(measure, kind, sample, groups, size)
+    too_few = [few or why for few, why in zip(few_clusters, rare, strict=True)]
+    reasons, total = _why_too_small(mass, groups, size, too_few), float(mass.weight.sum())
     strict = replace(settings, level=TEST_LEVEL, interval="auto")
 
     def estimate(part: Sample) -> tuple[float, Interval]:
