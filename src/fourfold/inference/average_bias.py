@@ -10,21 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from fourfold.base.arrays import Floats, divide
-from fourfold.inference.rare_classes import is_one
 from fourfold.inference.resampling import IMAGINED_ROWS, Resamples, percentiles
 from fourfold.measures.estimators import OfTable
 from fourfold.measures.names import Measure
 from fourfold.measures.values import average, pooled_counts, table_value
 from fourfold.tally.decisions import ClassTable, Counts
 
-# Where shares fall steeply, the unseen classes are up to this many for each that was seen once.
-UNSEEN_FOR_EACH = 2
 # The share of an average that classes without a value of their own may make up.
 MOST_UNMEASURED = 0.5
 # Half a hit takes the F1 of a class of one row halfway up its range. A value that goes further leaps.
 LEAP = 0.501
 # An average without limits gets no interval where its bias passes this many standard errors.
 MOST_BIAS = 1.5
+# A class with fewer rows suggests unseen ones, and a single rare class can outweigh all others in a ratio.
+FEWEST_FOR_RATIOS = 3.5
+TOO_FEW = "some classes have too few rows or errors for this average"
 
 
 class Allowance(NamedTuple):
@@ -62,6 +62,8 @@ def allowance(
         values = drawn.values(measure, drawn.tables[model])
         drift = float(divide(np.nansum(values), np.isfinite(values).sum()) - table_value(measure, table, 1))
         return _of_mean(measure, kind, table, drawn.row_weight, drift / real)
+    if kind.hangs_on_one_cell and (drawn.rows[table.chosen & (drawn.rows > 0)] < FEWEST_FOR_RATIOS).any():
+        return Allowance(reason=TOO_FEW)
     padded = drawn.padded(IMAGINED_ROWS)[model]
     low, middle, high = percentiles(drawn.values(measure, padded), 2)
     typical = padded.with_sums([part.mean(0, keepdims=True) for part in padded.sums])
@@ -69,7 +71,7 @@ def allowance(
     found = _of_mean(measure, kind, table, drawn.row_weight, drift / real)
     if found.reason or max(found.below, found.above) <= MOST_BIAS * (high - low) / 4:
         return found
-    return Allowance(reason="some classes have too few rows or errors for this average")
+    return Allowance(reason=TOO_FEW)
 
 
 def of_difference(before: Allowance, after: Allowance, draws: list[Floats]) -> tuple[Allowance, float]:
@@ -108,9 +110,9 @@ def _of_mean(
         mean = average(values[0], "weighted", shares[0], known[0])
         pulls = np.where(known, shares * (values - mean), 0) / shares[0].sum()
         bias = float((rows * (pulls[1:5] - pulls[0])).sum())
-        # A class without a value counts as 0, and may truly be as good as the best. So may one that its
-        # first hit would carry most of the way there.
-        least, most = min(values[0, known[0]].min(), 0), max(values[0, known[0]].max(), 0)
+        # A class without a value counts as 0, and may truly have any. So may one that its first hit would
+        # carry most of the way up.
+        reach = np.append([metric.low, metric.high] if metric.is_bounded else values[0, known[0]], 0)
         leaps = (counts[0] == 0) & (abs(values[5] - values[0]) > LEAP * (metric.high - metric.low))
     unmeasured = (shares[0] > 0) & (~known[0] | leaps)
     share = float(shares[0, unmeasured].sum() / shares[0].sum())
@@ -120,7 +122,7 @@ def _of_mean(
     # What the draws do not show of the bias comes from empty cells, and fades more slowly than the
     # jackknife assumes.
     biases = (0, drift, bias + (bias - drift) / 2)
-    return Allowance(max(biases) - share * least, share * most - min(biases))
+    return Allowance(float(max(biases) - share * reach.min()), float(share * reach.max() - min(biases)))
 
 
 def _shares(measure: Measure, c: Counts) -> Floats:
@@ -133,8 +135,10 @@ def _shares(measure: Measure, c: Counts) -> Floats:
 def _of_pooled(measure: Measure, table: ClassTable, row_weight: Floats) -> Allowance:
     """Every row is a true negative of each unseen class."""
     c, pooled = table.counts, pooled_counts(table)
-    once = table.averaged & is_one((c.support + c.fp) / row_weight)
-    more = replace(pooled, tn=pooled.tn + UNSEEN_FOR_EACH * c.tn[once].sum())
+    rows = np.maximum(np.round((c.support + c.fp) / row_weight), 1)
+    # Where shares fall steeply, a class that was seen once may stand for two unseen ones, and twice for one.
+    unseen = table.averaged * np.maximum(3 - rows, 0)
+    more = replace(pooled, tn=pooled.tn + unseen @ c.tn)
     with np.errstate(invalid="ignore"):
         change = float(np.nan_to_num(measure.metric.compute(more) - measure.metric.compute(pooled)))
     return Allowance(max(-change, 0), max(change, 0))

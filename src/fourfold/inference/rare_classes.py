@@ -36,11 +36,6 @@ def why_rare_in_slices(
     return _reasons(sample, groups, size) if _rests_on_rare_classes(measure, kind, sample) else [None] * size
 
 
-def is_one(rows: Floats) -> Flags:
-    """Unequal weights make a few rows worth one, and a light row may be worth less."""
-    return np.asarray((rows > 0) & (rows < 1.5))
-
-
 def _rests_on_rare_classes(measure: Measure, kind: Estimator, sample: Sample) -> bool:
     """Whether a class can count for much however few rows it has, and there are enough for too many."""
     if measure.label is not None or (sample.decisions and len(sample.decisions.chosen) <= MOST_SEEN_ONCE**2):
@@ -56,15 +51,12 @@ def _reasons(sample: Sample, groups: Ints, size: int) -> list[str | None]:
     if not len(kept):
         return [None] * size
     group, rows = _worth(sample.mass[cell[kept]], groups[cell[kept]], label[kept])
+    # Unequal weights can make a few rows worth one.
+    single, seen = (np.bincount(group[(rows > 0) & (rows < most)], minlength=size) for most in (1.5, np.inf))
     unit = "row" if sample.mass.cluster is None else "cluster"
     return [
-        f"too many rare classes: {once:,} of {seen:,} rest on a single {unit}"
-        if once > MOST_SEEN_ONCE * seen**0.5
-        else None
-        for once, seen in zip(
-            *(np.bincount(group[flags], minlength=size).tolist() for flags in (is_one(rows), rows > 0)),
-            strict=True,
-        )
+        f"too many rare classes: {some:,} of {all_:,} rest on a single {unit}" if is_too_many else None
+        for some, all_, is_too_many in zip(single, seen, single > MOST_SEEN_ONCE * seen**0.5, strict=True)
     ]
 
 
