@@ -16,12 +16,14 @@ from simulations import (
     registry,
     runs,
     sampling,
+    tails,
     thresholds,
 )
 
 PARTS = {
     "registry": registry,
     "coverage": coverage,
+    "tails": tails,
     "thresholds": thresholds,
     "false-alarms": false_alarms,
     "designs": designs,
@@ -35,7 +37,7 @@ PARTS = {
     "gate": gate,
 }
 # These hand their rows or columns to the processes one by one.
-DIVIDED = ("registry", "coverage", "designs", "runs", "folds")
+DIVIDED = ("registry", "coverage", "tails", "designs", "runs", "folds")
 
 
 def main():

@@ -6,7 +6,7 @@ import numpy as np
 
 from fourfold.measures.values import value_of
 from fourfold.tally.mass import Mass
-from simulations.populations import labelled
+from simulations.populations import labelled, mass_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,6 +22,20 @@ class Confusions:
 
     def draw(self, random, rows):
         return [self._sample(random.multinomial(rows, self.chances.ravel()).reshape(self.chances.shape))]
+
+    def draw_beside(self, rival, random, rows):
+        """The answers of this model and of one for the same classes, which share their luck on most rows."""
+        size, shares = len(self.chances), self.chances.sum(1)
+        actual, shared, mass = random.choice(size, rows, p=shares), random.random(rows), mass_of(rows)
+        samples = []
+        for model in (self, rival):
+            luck = np.where(random.random(rows) < 0.8, shared, random.random(rows))
+            # Counting on from the actual class makes good luck a right answer for both.
+            onward = (np.arange(size)[:, None] + np.arange(size)) % size
+            bounds = (np.take_along_axis(model.chances, onward, 1) / shares[:, None]).cumsum(1)
+            steps = (luck[:, None] > bounds[actual]).sum(1)
+            samples.append(labelled(actual, (actual + steps) % size, mass, size))
+        return samples
 
     def truth(self, measures):
         values = np.array([value_of(measure, self._sample(self.chances)) for measure in measures])
@@ -43,6 +57,18 @@ def many_classes(classes, skew=1.0, first=0.9, last=0.3, pull=1.0, name=None):
     ranks = np.arange(1.0, classes + 1)
     recalls = first + (last - first) * np.log(ranks) / np.log(classes)
     return _of_recalls(name, ranks**-skew, recalls, ranks ** (-skew * pull))
+
+
+def erratic_classes(classes, seed, blind=0.0, name=None):
+    """Log-normal shares, recalls that ignore them, and a few favourite mistakes for each class.
+
+    The model is `blind` to that share of the classes, the rarest: it never answers with one.
+    """
+    random = np.random.default_rng(seed)
+    shares = np.sort(random.lognormal(0, 1.3, classes))[::-1]
+    known = np.arange(classes) < classes * (1 - blind)
+    mistakes = random.gamma(0.1, size=(classes, classes)) * known
+    return _of_recalls(name, shares, random.beta(2, 1, classes) * known, mistakes)
 
 
 def grades(shares, near, far, name=None):
