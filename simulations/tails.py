@@ -36,6 +36,8 @@ TABLES = {
             Case(many_classes(80, 0.8, 0.5, 0.95, name="80, the rare ones easiest"), 800),
             Case(erratic_classes(100, 1, name="100, erratic"), 1500),
             Case(erratic_classes(40, 2, blind=0.3, name="40, erratic, 12 never predicted"), 1000),
+            Case(erratic_classes(8, 3, name="8, erratic"), 40),
+            Case(many_classes(3, 2, 0.97, 0.1, name="3, the last 8% and hard"), 15),
             Case(ZIPF, 3000, many_classes(150, pull=0)),
             Case(erratic_classes(100, 1, name="100, erratic"), 1500, erratic_classes(100, 1, blind=0.3)),
         ],

@@ -53,7 +53,10 @@ def allowance(
     measure: Measure, kind: OfTable, table: ClassTable, drawn: Resamples, model: int = 0
 ) -> Allowance:
     """For the `table` of one of the models that were drawn."""
-    if len(drawn.classes) <= 2 or not (measure.average or kind.mean_of):
+    if len(drawn.rows) == 2 or not (measure.average or kind.mean_of):
+        return NO_BIAS
+    # A class that was only predicted is part of an average too.
+    if np.count_nonzero(table.counts.support + table.counts.fp) <= 2:
         return NO_BIAS
     if measure.average == "micro":
         return _of_pooled(measure, table, drawn.row_weight)

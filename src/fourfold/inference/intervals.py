@@ -170,7 +170,7 @@ def _by_resampling(
     elif kind.hangs_on_one_cell and is_binary and drawn.has_a_sparse_cell:
         # Such a cell may be far rarer than draws with half a row more would ever make it.
         tables = drawn.leaning(IMAGINED_ROWS)
-    elif classes <= 2 or (measure.average == "micro" and not metric.is_bounded):
+    elif (classes <= 2 and not (below or above)) or (measure.average == "micro" and not metric.is_bounded):
         # Pooled counts are one table of two classes, and get its imagined rows.
         tables = drawn.padded(IMAGINED_ROWS * 2 / max(classes, 2))
     else:
