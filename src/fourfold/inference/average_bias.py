@@ -132,7 +132,7 @@ def _shares(measure: Measure, c: Counts) -> Floats:
     """What each class counts for. A mean that a metric takes itself runs over the actual classes."""
     if measure.average == "weighted":
         return c.support
-    return 1.0 * (c.support + (c.fp if measure.average else 0) > 0)
+    return np.asarray(c.support + (c.fp if measure.average else 0) > 0, float)
 
 
 def _of_pooled(measure: Measure, table: ClassTable, row_weight: Floats) -> Allowance:
