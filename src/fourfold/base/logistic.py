@@ -27,6 +27,10 @@ def softmax(logits: Floats) -> Floats:
 
 
 def _softmax(logits: Floats) -> Floats:
-    finite = np.nan_to_num(logits, posinf=LARGEST_LOGIT, neginf=-LARGEST_LOGIT)
+    finite = (
+        logits
+        if np.isfinite(logits).all()
+        else np.nan_to_num(logits, posinf=LARGEST_LOGIT, neginf=-LARGEST_LOGIT)
+    )
     raised = np.exp(finite - finite.max(-1, keepdims=True))
     return np.asarray(raised / raised.sum(-1, keepdims=True))

@@ -103,8 +103,8 @@ def _of_all_cells(metric: Metric, scores: Scores) -> Influence:
         return found if kind.is_a_distance else found._replace(rows=min(found.rows, *class_sizes(scores)))
     if scores.condensed:
         found = _of_all_cells(metric, scores.condensed.scores)
-        cells = np.full(len(mass.n), found.cells[-1])
-        cells[scores.condensed.cells] = found.cells[:-1]
+        cells = np.full(len(mass.n), found.cells[0])
+        cells[scores.condensed.cells] = found.cells[1:]
         return found._replace(cells=cells)
     found, jackknife = _jackknife(metric.compute, metric.high, scores, mass.weight, mass.squares)
     return kind.allowance(found, jackknife) if isinstance(kind, OfRanks) and kind.allowance else found

@@ -1,7 +1,5 @@
 """Metrics that need a score for every class."""
 
-from typing import Any
-
 import numpy as np
 
 from fourfold.base.arrays import Array, Floats, divide
@@ -38,15 +36,7 @@ def _area_under(column: Scores, weight: Floats) -> Floats:
 
 def places_of_actual(cells: ClassScores | Places) -> Array:
     """For each cell, how many classes come before its actual one. Ties go to the earlier column."""
-    if isinstance(cells, Places):
-        return cells.place
-    earlier = np.arange(cells.score.shape[1]) < cells.truth.argmax(1)[:, None]
-    return np.asarray(are_ahead(cells.score, cells.score[cells.truth][:, None], earlier).sum(1))
-
-
-def are_ahead(score: Any, own: Any, earlier: Any) -> Any:
-    """Which of a row's classes rank above the one that has the score `own`. For NumPy or PyTorch."""
-    return (score > own) | ((score == own) & earlier)
+    return cells.place if isinstance(cells, Places) else cells.places
 
 
 @metric(

@@ -254,7 +254,7 @@ def _averaged_over_columns(
     values = np.stack([score_value(measure.metric, column, weight) for column in cells.columns], axis=-1)
     mass = cells.mass.weight if weight is None else weight
     support = np.stack(
-        [(column.where_known(mass) * column.positive).sum(-1) for column in cells.columns], axis=-1
+        [column.where_known(mass)[..., column.positive].sum(-1) for column in cells.columns], -1
     )
     # No prediction can make a class's AUC undefined, so leaving such a class out rewards nothing.
     return average(values, measure.average, support, chosen_columns(sample, cells) & ~np.isnan(values))

@@ -3,20 +3,20 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide, is_ones, ones, run_starts, sum_by
-from fourfold.base.threads import map_blocks, transposed
+from fourfold.base.threads import by_rows, map_blocks, transposed
 from fourfold.tally.decisions import Counts
 from fourfold.tally.mass import Mass
 from fourfold.tally.sorting import count_scores
 
 # Coarse steps cut the scores at this many positives, closest together at the two ends.
 MOST_CUTS = 48
-# Fewer cells are sorted sooner than they are condensed.
-FEWEST_TO_CONDENSE = 5_000
+# Smaller tables of class scores are ranked sooner than they are condensed.
+FEWEST_COLUMNS_TO_CONDENSE, FEWEST_SCORES_TO_CONDENSE = 20, 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,6 +94,8 @@ class Scores:
     """By metric, each cell's mean loss, where binning has rounded the scores."""
     known: Flags | None = None
     """The cells whose truth is known, unless all. The others have no mass."""
+    condensed: "Condensed | None" = field(default=None, init=False)
+    """Fewer cells that rank alike. A copy under other weights does not inherit them."""
 
     def where_known(self, values: Array) -> Array:
         """A weight or an influence for each cell, made 0 where the cell is left out."""
@@ -114,30 +116,6 @@ class Scores:
     def weighted(self, weight: Floats) -> "Scores":
         """The same cells under other weights."""
         return replace(self, mass=Mass(self.mass.n, weight))
-
-    @cached_property
-    def condensed(self) -> "Condensed | None":
-        """The cells below every positive as one, since their order changes no ranking metric.
-
-        For one class of a thousand, that is nearly all of them. None where it would not pay.
-        """
-        mass, rank = self.mass, self.rank
-        if (
-            len(rank) < FEWEST_TO_CONDENSE
-            or not (mass.is_plain and is_ones(mass.weight))
-            or self.known is not None
-        ):
-            return None
-        if not 0 < np.count_nonzero(self.positive) < len(rank) // 20:
-            return None
-        lowest = rank[self.positive].min()
-        above = rank >= lowest
-        if 2 * np.count_nonzero(above) > len(rank) or lowest == -np.inf:
-            return None
-        (cells,) = above.nonzero()
-        n = np.append(np.ones(len(cells), np.int64), len(rank) - len(cells))
-        kept = np.append(self.positive[cells], False), np.append(rank[cells], -np.inf)
-        return Condensed(Scores(*kept, Mass(n, n)), cells)
 
     @cached_property
     def runs(self) -> tuple[Run, Run]:
@@ -222,9 +200,25 @@ class Scores:
 
 class Condensed(NamedTuple):
     scores: Scores
-    """Its last cell stands for all that were merged."""
+    """Its first cell stands for all that were merged."""
     cells: Ints
     """Where each of the others came from."""
+
+    @classmethod
+    def of(cls, positive: Flags, score: Floats, kept: Ints) -> "Condensed":
+        """Sorted by class and then by score, as a tally is, so that it need not be sorted again."""
+        own = score[kept]
+        order = np.argsort(own)
+        order = order[np.argsort(positive[kept[order]], kind="stable")]
+        n = np.ones(len(kept) + 1, np.int64)
+        n[0] = len(score) - len(kept)
+        merged = np.append(False, positive[kept[order]]), np.append(-np.inf, own[order])
+        return cls(Scores(*merged, Mass(n, n)), kept[order])
+
+
+def are_ahead(score: Any, own: Any, earlier: Any) -> Any:
+    """Which of a row's classes rank above the one that has the score `own`. For NumPy or PyTorch."""
+    return (score > own) | ((score == own) & earlier)
 
 
 def _split(cut: int, score: Floats, weight: Array) -> tuple[Run, Run]:
@@ -281,13 +275,49 @@ class ClassScores:
     @cached_property
     def columns(self) -> list[Scores]:
         """Each class against the rest."""
-        truth, score = transposed(self.truth), transposed(self.score)
+        truth = transposed(self.truth)
+        condensed = self._condensed(truth)
+        score = self.score.T if condensed else transposed(self.score)
         logits = [None] * len(score) if self.logit is None else self.logit.T
         knowns = [None] * len(score) if self.known is None else self.known.T
-        return [
+        columns = [
             Scores(positive, column, self.mass.only(known), self.not_probabilities, logit, known=known)
             for positive, column, logit, known in zip(truth, score, logits, knowns, strict=True)
         ]
+        for column, fewer in zip(columns, condensed, strict=False):
+            vars(column)["condensed"] = fewer
+        return columns
+
+    def _condensed(self, truth: Flags) -> list[Condensed]:
+        """Each column with the cells below all its positives as one, or none where that would not pay.
+
+        Their order changes no ranking metric, and for one class in a thousand they are nearly all the cells.
+        """
+        (rows, width), mass = self.score.shape, self.mass
+        is_plain = mass.is_plain and is_ones(mass.weight) and self.known is None and self.logit is None
+        if not is_plain or width < FEWEST_COLUMNS_TO_CONDENSE or self.score.size < FEWEST_SCORES_TO_CONDENSE:
+            return []
+        column, cell = np.divmod(np.flatnonzero(truth), rows)
+        lowest = np.full(width, np.inf)
+        np.minimum.at(lowest, column, self.score[cell, column])
+        if lowest.min() == -np.inf or np.mean(self.score[:: rows // 200 + 1] >= lowest) > 1 / 2:
+            return []
+        above = transposed(by_rows(lambda block: self.score[block] >= lowest, self.score))
+        return [
+            Condensed.of(positive, score, np.flatnonzero(kept))
+            for positive, score, kept in zip(truth, self.score.T, above, strict=True)
+        ]
+
+    @cached_property
+    def places(self) -> Ints:
+        """For each cell, how many classes come before its actual one. Ties go to the earlier column."""
+
+        def count(rows: slice) -> Ints:
+            score, actual = self.score[rows], self.truth[rows].argmax(1)[:, None]
+            own, earlier = np.take_along_axis(score, actual, 1), np.arange(score.shape[1]) < actual
+            return np.asarray(are_ahead(score, own, earlier).sum(1, dtype=np.int32))
+
+        return by_rows(count, self.score)
 
     def of_cells(self, index: Ints, mass: Mass) -> "ClassScores":
         logit = None if self.logit is None else self.logit[index]

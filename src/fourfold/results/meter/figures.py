@@ -14,9 +14,9 @@ from fourfold.base.logistic import LARGEST_LOGIT, sigmoid
 from fourfold.base.threads import blocks, map_blocks
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD
 from fourfold.interpret.score_reading import are_far_from_one
-from fourfold.measures.class_scores import are_ahead
 from fourfold.sources.containers import library_of
 from fourfold.tally.elements import best_columns
+from fourfold.tally.scores import are_ahead
 from fourfold.tally.summary import IMPROPER, OWN, PLACE, SQUARES, TOP
 
 # A large batch is worked on in blocks, which bound the memory that it takes as float64.
