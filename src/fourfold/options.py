@@ -1,5 +1,6 @@
 """Every option, once. Signatures, flags, the manual's tables and a tally's saved header come from here."""
 
+from collections.abc import Set
 from dataclasses import replace
 from typing import Any, Literal, TypeAlias
 
@@ -181,6 +182,12 @@ class Options:
     def changed(self, stage: Stage) -> dict[str, Any]:
         """Those that differ from their defaults."""
         return {name: value for name, value in self.given(stage).items() if value != TABLE[name].kind.default}
+
+    def only(self, names: Set[str]) -> "Options":
+        """These of the given options, without checking them again."""
+        some = Options.__new__(Options)
+        vars(some).update({name: value for name, value in vars(self).items() if name in names})
+        return some
 
     def but(self, **changes: Any) -> "Options":
         return Options(**vars(self) | changes)

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -46,12 +47,12 @@ class Classes:
         """How many of the labels the truth can have. Answers that are no class are only ever predicted."""
         return len(self.labels if self.task == "spans" else self.names)
 
-    @property
+    @cached_property
     def chosen(self) -> Flags:
         averaged = [self.declared is None or name in self.declared for name in self.names]
         return np.array(averaged + [False] * len(self.non_answers), bool)
 
-    @property
+    @cached_property
     def positions(self) -> Floats | None:
         """Where the classes lie on a scale: at their values if whole numbers, else in the declared order."""
         if self.non_answers:

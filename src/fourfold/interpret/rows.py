@@ -29,6 +29,8 @@ from fourfold.tally.layout import ACTUAL, FIRST_SCORE, WEIGHT, numbered
 if TYPE_CHECKING:
     import polars as pl
 
+NO_OPTIONS = Options()
+
 
 class Rows:
     def __init__(
@@ -59,6 +61,14 @@ class Rows:
             notes,
             fetched.dropped,
         )
+
+    @classmethod
+    def of_counted(cls, source: Source, plan: Plan, content: Content) -> "Rows":
+        """Rows that were counted already, under no options."""
+        rows = cls.__new__(cls)
+        rows.source, rows.plan, rows._options, rows._scopes = source, plan, NO_OPTIONS, ()
+        rows._turn, rows.content = threading.RLock(), content
+        return rows
 
     def _note_on(self, fault: Fault) -> Note:
         name = self.plan.layout.name_of(fault.role)

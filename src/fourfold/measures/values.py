@@ -253,9 +253,10 @@ def _averaged_over_columns(
         return score_value(measure.metric, cells.pooled, spread)
     values = np.stack([score_value(measure.metric, column, weight) for column in cells.columns], axis=-1)
     mass = cells.mass.weight if weight is None else weight
-    support = np.stack(
-        [column.where_known(mass)[..., column.positive].sum(-1) for column in cells.columns], -1
-    )
+    support = np.ones_like(values)
+    if measure.average == "weighted":
+        held = (each.where_known(mass)[..., np.flatnonzero(each.positive)] for each in cells.columns)
+        support = np.stack([each.sum(-1) for each in held], -1)
     # No prediction can make a class's AUC undefined, so leaving such a class out rewards nothing.
     return average(values, measure.average, support, chosen_columns(sample, cells) & ~np.isnan(values))
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 from fourfold.base.errors import InputError
@@ -32,6 +33,7 @@ def numbered(role: str, number: int) -> str:
     return role if (role, number) == (CLUSTER, 0) else f"{role}.{number}"
 
 
+@lru_cache(maxsize=1024)
 def role_of(key: str) -> str:
     return key.partition(".")[0]
 

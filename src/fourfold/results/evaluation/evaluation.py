@@ -14,6 +14,7 @@ from fourfold.interpret.arguments import by_position
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.doubts import warn_of
 from fourfold.interpret.opening import is_paths
+from fourfold.interpret.plain_codes import dataset_of_codes
 from fourfold.interpret.planning import Output
 from fourfold.interpret.score_reading import OUT_OF_RANGE
 from fourfold.interpret.stated_thresholds import stated_thresholds
@@ -386,7 +387,9 @@ class Evaluation(Result):
 
 def evaluation_of(data: Any, options: Options) -> Evaluation:
     check_names(options)
-    return evaluation_of_dataset(open_dataset([data], [Output(options.predicted, options.score)], options))
+    quick = dataset_of_codes(options) if data is None else None
+    outputs = [Output(options.predicted, options.score)]
+    return evaluation_of_dataset(quick or open_dataset([data], outputs, options))
 
 
 def evaluation_of_dataset(dataset: Dataset) -> Evaluation:
