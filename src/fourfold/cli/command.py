@@ -80,9 +80,8 @@ def _option(flag: Option[Any]) -> click.Option:
     names = [flag.name, *_spellings(flag)]
     if flag.kind.metavar is None:
         return click.Option(names, is_flag=True)
-    return click.Option(
-        names, type=int if flag.kind.accepts is int or flag.kind is STEPS else str, multiple=True
-    )
+    is_whole = flag.kind.accepts in (int, int | None) or flag.kind is STEPS
+    return click.Option(names, type=int if is_whole else str, multiple=True)
 
 
 def command(
