@@ -37,6 +37,12 @@ def test_the_report_leads_with_iou_and_dice():
     ]
 
 
+def test_the_titles_of_the_report_are_names_too():
+    found = ff.evaluate(ACTUAL, OLD, ignore=VOID).values("Mean IoU", "miou", "mean_dice")
+    dice = sk.f1_score(ACTUAL[KEPT], OLD[KEPT], average="macro")
+    assert list(found.values()) == close([mean_iou(OLD), mean_iou(OLD), dice])
+
+
 def test_masks_of_one_class_lead_with_its_own_iou():
     expected = sk.jaccard_score((ACTUAL == 1).ravel(), (OLD == 1).ravel())
     assert line_of(ff.evaluate(ACTUAL == 1, OLD == 1), "IoU")[0] == f"{expected:.3f}"

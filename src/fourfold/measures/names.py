@@ -11,6 +11,8 @@ from fourfold.measures.registry import ALIASES, FAMILIES, METRICS, Basis, Metric
 
 Average = Literal["macro", "micro", "weighted", "samples"]
 AVERAGES: tuple[Average, ...] = get_args(Average)
+# What segmentation calls these averages, and what a report on masks prints.
+SEGMENTATION_NAMES = {"mean_iou": "macro_iou", "miou": "macro_iou", "mean_dice": "macro_dice"}
 
 
 @dataclass(frozen=True)
@@ -67,6 +69,7 @@ def find_measure(name: str) -> Measure | None:
     plain = plain_name(name)
     if metric := _find_metric(plain):
         return Measure(metric)
+    plain = SEGMENTATION_NAMES.get(plain, plain)
     for average in AVERAGES:
         for rest in (plain.removeprefix(f"{average}_"), plain.removesuffix(f"_{average}")):
             metric = _find_metric(rest)
