@@ -9,7 +9,7 @@ from simulations.tables import markdown, percent
 
 IMAGES, SIDE, VOID = 50, 24, 255
 # The true values are those of this many images.
-ALL_IMAGES = 100_000
+ALL_IMAGES = 40_000
 METRICS = {
     "mean IoU": "macro_iou",
     "mean Dice": "macro_dice",

@@ -111,8 +111,11 @@ def _on_grid(frame: "nw.LazyFrame[Any]", plan: Plan, grid: ScoreGrid) -> "nw.Laz
     return do.frame.with_columns(**added)
 
 
-def grouped(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
-    """Count and validate in one pass: rows with a bad weight or cost fall into groups of their own."""
+def grouped(frame: "nw.LazyFrame[Any]", plan: Plan, *, is_counted: bool = False) -> "nw.LazyFrame[Any]":
+    """Count and validate in one pass: rows with a bad weight or cost fall into groups of their own.
+
+    A frame that `is_counted` says in `ROWS` how many rows each of its own stands for, and has nothing to sum.
+    """
     import narwhals as nw
 
     frame = with_sums(frame, plan)
@@ -120,7 +123,8 @@ def grouped(frame: "nw.LazyFrame[Any]", plan: Plan) -> "nw.LazyFrame[Any]":
         frame = _on_grid(frame, plan, plan.layout.grid)
     states = [f"{role}_state" for role in plan.amounts]
     sums = [nw.col(name).sum() for name in plan.layout.sums]
-    return frame.group_by(*key_aliases(plan), *states).agg(nw.len().alias(ROWS), *sums)
+    rows = nw.col(ROWS).sum().cast(nw.Int64) if is_counted else nw.len().alias(ROWS)
+    return frame.group_by(*key_aliases(plan), *states).agg(rows, *sums)
 
 
 def check_cells(plan: Plan, cells: int, labels_in: Callable[[str], int]) -> None:

@@ -1,6 +1,7 @@
 """Rows that are in files, counted inside DuckDB."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import narwhals as nw
@@ -14,7 +15,7 @@ from fourfold.sources.files.collecting import collect
 from fourfold.sources.files.progress import run_watched
 from fourfold.sources.files.sql import literal, literals, path_list
 from fourfold.sources.files.table import FileTable
-from fourfold.sources.grouping import aliases, check_cells, from_columns, grouped, in_bands, with_sums
+from fourfold.sources.grouping import ROWS, aliases, check_cells, from_columns, grouped, in_bands, with_sums
 from fourfold.sources.keys import lists_in_bands
 from fourfold.sources.limits import MOST_CLASSES, check_key_count
 from fourfold.sources.source import PAGE_VALUES, SAMPLE_ROWS, Fetched, Pages, Plan, Wanted, holds_numbers
@@ -46,10 +47,11 @@ class Files:
         if jointly and plan.layout.grid:
             raise unbinnable()
         self._refuse_ids(plan)
-        # Rows with several scores hardly ever repeat, and so they keep the order of the file.
-        reduce = with_sums if jointly else grouped
         with self._table.reading():
-            cells = reduce(self._selected(plan, in_order=jointly), plan).to_native()
+            counted = None if scores or plan.amounts else self._table.counted(ROWS)
+            # Rows with several scores hardly ever repeat, and so they keep the order of the file.
+            reduce = with_sums if jointly else partial(grouped, is_counted=bool(counted))
+            cells = reduce(self._selected(plan, in_order=jointly, counted=counted), plan).to_native()
             columns = self._collect(cells.limit(content.MOST_SCORES + 1) if scores else cells, plan)
         return from_columns(columns, plan, self._table.na)
 
@@ -100,14 +102,16 @@ class Files:
 
         return Pages(total, read)
 
-    def _selected(self, plan: Plan, *, in_order: bool) -> "nw.LazyFrame[Any]":
+    def _selected(self, plan: Plan, *, in_order: bool, counted: str | None = None) -> "nw.LazyFrame[Any]":
+        """The plan's columns, of every row or of those that the table has `counted`."""
         table = self._table
         parts = [
             f"{self._cell_sql(column, key, plan)} AS {alias}"
             for key, columns in plan.columns.items()
             for column, alias in zip(columns, aliases(plan)[key], strict=True)
         ]
-        rows = table.ordered if in_order else table.sql
+        parts += [ROWS] * bool(counted)
+        rows = counted or (table.ordered if in_order else table.sql)
         selected = table.connection.sql(f"SELECT {', '.join(parts)} FROM ({rows})")
         return in_bands(nw.from_native(selected), plan)
 

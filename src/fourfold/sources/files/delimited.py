@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
@@ -13,7 +14,8 @@ from fourfold.sources.files.dialect import Start, line_breaks, read_start
 from fourfold.sources.files.finding import LocalFile, text_lines
 from fourfold.sources.files.layout import HEADER_ROWS, Body, filled, skipped_rows_note
 from fourfold.sources.files.limits import MOST_LINE_BYTES, IsKnown
-from fourfold.sources.files.part import Part, Row, copied_part, csv_scan
+from fourfold.sources.files.part import Part, Row, Scan, copied_part, csv_scan
+from fourfold.sources.files.repeated_lines import may_repeat, write_different_lines
 from fourfold.sources.files.survey import survey
 from fourfold.sources.files.workspace import Workspace
 from fourfold.sources.source import SAMPLE_ROWS
@@ -125,6 +127,12 @@ class _Delimited:
                 return f"line {self.skipped + index + 1:,}"
             return f"line {next(islice((row for row in self._rows() if row[1]), index, None))[0]:,}"
 
+        def write_counted(copy: Path) -> Scan | None:
+            is_plain = not found.has_quotes and not found.empty_lines and may_repeat(head, found.filled_lines)
+            if is_plain and write_different_lines(self.source.path, offset, dialect.separator, copy):
+                return csv_scan(["", *body.names], dialect.separator, quote, 0)
+            return None
+
         return Part(
             self.source,
             self.source.path,
@@ -134,6 +142,7 @@ class _Delimited:
             head=head,
             expected_rows=found.filled_lines,
             late_notes=self._find_span if found.has_quotes and dialect.quotes else list,
+            write_counted=write_counted,
         )
 
     def _last_row(self) -> list[str]:

@@ -66,6 +66,8 @@ class Part:
     # Whether a field holds "text" or "number", where the file tells that and DuckDB's type does not.
     type_of: Callable[[str], str | None] = lambda name: None
     blank_rows: Callable[[], list[BlankRow]] = list
+    # Where lines repeat, writes each once to a file, after its count, and says how to scan that.
+    write_counted: Callable[[Path], Scan | None] = lambda path: None
 
     def add_blank_start(self, rows: Iterable[Row], unit: str) -> None:
         """Where there is no header, blank rows above the first may be rows of missing values too."""

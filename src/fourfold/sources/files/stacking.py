@@ -54,6 +54,15 @@ class Stack(FileTable):
             for scan, start in zip(self._scans, self._starts, strict=True)
         )
 
+    def counted(self, number: str) -> str | None:
+        part, *others = self._parts
+        if others or part.source.keys or not (scan := part.write_counted(path := self.workspace.new_path())):
+            return None
+        lines, *cells = scan.fields
+        selected = ", ".join(f"{cell.sql} AS {own.sql}" for cell, own in zip(cells, self.fields, strict=True))
+        call = f"{scan.function}({path_list([path])}, {scan.options}, hive_partitioning = false)"
+        return f"SELECT {selected}, {lines.sql}::BIGINT AS {number} FROM {call}"
+
     @cached_property
     def _starts(self) -> list[int]:
         return [0, *accumulate(self.values(f"SELECT count(*) FROM ({scan})")[0] for scan in self._scans[:-1])]

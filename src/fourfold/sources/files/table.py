@@ -224,6 +224,10 @@ class FileTable(ABC):
     def numbered(self, number: str) -> str:
         """`sql` with each row's index in one more column."""
 
+    def counted(self, number: str) -> str | None:
+        """`sql` with equal rows once and their count in one more column, where that is quick to have."""
+        return None
+
     def first_place(self, condition_sql: str) -> str:
         """The file and line of the first row where the condition holds."""
         found = self.values(
