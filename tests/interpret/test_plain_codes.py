@@ -52,6 +52,17 @@ def test_both_ways_agree(kind, low, high, is_short, options, monkeypatch):
     assert short == outcome(actual, predicted, **options)
 
 
+@pytest.mark.parametrize(("rows", "classes"), [(2, 2), (400, 2), (400, 3), (60, 60), (400, 12)])
+@pytest.mark.parametrize("answers", ["shifted", "constant", "right", "reversed"])
+def test_both_ways_agree_on_answers_that_may_earn_a_note(rows, classes, answers, monkeypatch):
+    actual = np.arange(rows) % classes
+    odd = {"shifted": (actual + 1) % classes, "constant": 0 * actual, "reversed": classes - 1 - actual}
+    predicted = odd.get(answers, actual)
+    short = outcome(actual, predicted, interval="none")
+    monkeypatch.setattr("fourfold.interpret.plain_codes.MOST_ROWS", 0)
+    assert short == outcome(actual, predicted, interval="none")
+
+
 def test_an_answer_that_is_no_class_and_any_option_take_the_long_way():
     actual = np.array([0, 1, 1, 0])
     assert ff.evaluate(actual, np.array([0, 1, 2, 0])).notes[0].code == "extra-classes"

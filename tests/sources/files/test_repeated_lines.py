@@ -83,20 +83,21 @@ def outcome(path, options):
 @pytest.mark.parametrize(
     ("odd", "options"),
     [
-        (b" a ,A,x\n1.0,1,y\n", {}),
-        (b"a,,x\nNA,b,y\n,a,x\n", {"missing": "drop"}),
-        (b"a,,x\n", {}),
+        (b" a ,A,1\n1.0,1,2\n", {}),
+        (b"a,,1\nNA,b,2\n,a,1\n", {"missing": "drop"}),
+        (b"a,,1\n", {}),
         (b"a,b,\n", {"by": "site"}),
-        (b"a,b,z\na,b,w\na,a,v\n", {"cluster": "site"}),
-        (b"a|b,,x\n", {"label_separator": "|"}),
-        (b",b,x\n", {"missing": "unlabelled"}),
-        (b"a\0,b,x\n", {}),
-        (b"a,b,x,\n", {}),
+        (b"a,b,3\na,b,4\na,a,5\n", {"cluster": "site"}),
+        (b"a,b,\nb,b,7.5\n", {"by": "site:2,7"}),
+        (b"a|b,,1\n", {"label_separator": "|"}),
+        (b",b,1\n", {"missing": "unlabelled"}),
+        (b"a\0,b,1\n", {}),
+        (b"a,b,1,\n", {}),
         (b"", {"header": False, "actual": "#1", "predicted": "#2"}),
     ],
 )
 def test_both_ways_give_the_same_report_notes_and_refusals(odd, options, copies, monkeypatch, tmp_path):
-    usual = b"a,a,x\nb,a,y\nb,b,x\n" * 400
+    usual = b"a,a,1\nb,a,2\nb,b,1\n" * 400
     (path := tmp_path / "a.csv").write_bytes(b"actual,predicted,site\n" + usual + odd + usual)
     short = outcome(path, options)
     monkeypatch.setattr(repeated_lines, "FEWEST_LINES", 10**9)
