@@ -12,7 +12,8 @@ from torchmetrics.functional import classification as tm
 
 import fourfold as ff
 from benchmarks import data
-from benchmarks.measuring import Case
+from benchmarks.measuring import Case, Once
+from benchmarks.training import class_logits
 from fourfold import metrics
 
 SIZES = (1_000, 1_000_000, 10_000_000)
@@ -112,6 +113,11 @@ def report_of(library):
     return on_arrays(
         lambda a, p: library.classification_report(a, p, output_dict=True)["macro avg"]["f1-score"]
     )
+
+
+def printing(actual, logits):
+    """The rows are counted beforehand; every figure and interval is computed as it is printed."""
+    return Once(lambda ev: str(ev) and None, ff.evaluate(actual=actual, score=logits, logits=True))
 
 
 def both_areas(actual, score):
@@ -264,6 +270,13 @@ CASES = [
         SIZES,
         data.scores,
         on_arrays(lambda a, s: str(ff.evaluate(actual=a, score=s)) and None),
+        {},
+    ),
+    Case(
+        "printing a report on 1,000 logits a row",
+        (50_000,),
+        partial(class_logits, classes=1000, lead=4),
+        printing,
         {},
     ),
     Case(

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -36,13 +37,18 @@ class Case(NamedTuple):
     tolerance: float = 1e-9
 
 
+class Once(partial):
+    """A call that remembers its work, so that only its first time counts."""
+
+
 def _megabytes(field):
     return int(re.search(rf"{field}:\s+(\d+)", Path("/proc/self/status").read_text())[1]) / 1024
 
 
 def _best_of(call):
     times, started = [], time.perf_counter()
-    while not times or time.perf_counter() - started < SECONDS_A_ROUND:
+    seconds = 0 if isinstance(call, Once) else SECONDS_A_ROUND
+    while not times or time.perf_counter() - started < seconds:
         before = time.perf_counter()
         answer = call()
         times.append(time.perf_counter() - before)

@@ -11,7 +11,7 @@ from fourfold.inference.resampling import BUDGET, resampled_class
 from fourfold.inference.shares import against_the_rest, class_members
 from fourfold.measures.estimators import Fit, Influence, Jackknife, Mean, OfBalancedRanks, OfRanks, RowShare
 from fourfold.measures.names import Measure
-from fourfold.measures.registry import Metric
+from fourfold.measures.registry import Basis, Metric
 from fourfold.measures.values import cell_losses, chosen_columns, row_values, scores_for, table_value
 from fourfold.tally.decisions import LabelSets, SingleLabels
 from fourfold.tally.mass import Mass
@@ -144,13 +144,19 @@ def _jackknife(
 def _of_average(measure: Measure, sample: Sample, cells: ClassScores) -> Influence:
     weighted, weight = measure.average == "weighted", cells.mass.weight
     summed, labels = np.zeros(len(weight)), np.zeros(len(weight))
-    parts = []
+    parts, of_merged = [], 0.0
     for column, chosen in zip(cells.columns, chosen_columns(sample, cells), strict=True):
         share = float(weight[column.positive].sum()) if weighted else 1.0
-        part = _of_scores(measure.metric, column) if chosen and share else None
+        fewer = column.condensed if measure.metric.basis is Basis.RANKING else None
+        part = _of_scores(measure.metric, fewer.scores if fewer else column) if chosen and share else None
         if part is None or np.isnan(part.value):
             continue
-        summed += share * part.cells
+        if fewer:
+            # Every cell gets what the merged ones do, once for all columns, and the few others the rest.
+            of_merged += share * part.cells[0]
+            summed[fewer.cells] += share * (part.cells[1:] - part.cells[0])
+        else:
+            summed += share * part.cells
         if weighted:
             # A row also adds to the share of its own classes.
             summed += part.value * column.positive
@@ -158,6 +164,7 @@ def _of_average(measure: Measure, sample: Sample, cells: ClassScores) -> Influen
         parts.append((share, part.value, part.excess, part.stride, divide(1, part.rows), part.worst_row))
         method = part.method
     shares, values, excesses, strides, rarities, worst_rows = np.array(parts).T
+    summed += of_merged
     total = shares.sum()
     value = float(shares @ values / total)
     rows = min(float(divide(total**2, shares**2 @ rarities)), cells.mass.effective_rows())
