@@ -3,6 +3,7 @@
 Their reading is certain, and the rules for everything else would cost more than the counting.
 """
 
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -31,7 +32,7 @@ OF_RESULT = frozenset(option.name for option in options_of(Stage.RESULT))
 
 class _Reading(NamedTuple):
     classes: Classes
-    spellings: tuple[Any, ...]
+    spellings: Sequence[Any]
     plan: Plan
     layout: Layout
 
