@@ -18,7 +18,7 @@ from fourfold.interpret.spans.tags import tag_of
 from fourfold.measures.names import find_measure
 from fourfold.options import Options
 from fourfold.sources.containers import as_objects, is_frame, is_on_device, library_of, plain
-from fourfold.sources.element_arrays import ElementArrays, Stack
+from fourfold.sources.element_arrays import ElementArrays, RowStack
 from fourfold.sources.memory import Memory, common_length
 from fourfold.sources.source import SAMPLE_ROWS, Plan
 from fourfold.tally import elements
@@ -104,7 +104,7 @@ def _depth(memory: Memory, column: str) -> int:
 
 def _stacks(
     memory: Memory, paired: Mapping[str, tuple[str, ...]], options: Options
-) -> dict[str, Stack] | None:
+) -> dict[str, RowStack] | None:
     """The rows of each column, if they are certainly elements and are best counted as arrays."""
     is_stated = options.class_axis is not None
     if (
@@ -129,7 +129,7 @@ def _stacks(
     rows = {key: _as_rows(each, paired[key][0]) for key, each in given.items()}
     if any(each is None for each in rows.values()):
         return None
-    return {key: Stack(paired[key][0], each) for key, each in rows.items()}
+    return {key: RowStack(paired[key][0], each) for key, each in rows.items()}
 
 
 def _holds_arrays_of_numbers(values: Any) -> bool:
@@ -191,8 +191,8 @@ def _pair_up(one: RowShape, other: RowShape) -> bool:
 
 
 def _with_class_axes(
-    stacks: Mapping[str, Stack], options: Options
-) -> tuple[dict[str, Stack], list[RowShape], dict[str, int]]:
+    stacks: Mapping[str, RowStack], options: Options
+) -> tuple[dict[str, RowStack], list[RowShape], dict[str, int]]:
     """The stacks with their class axes, the shapes of the rows' elements, and the classes of each score."""
     shapes = {key: _shapes(stack.rows) for key, stack in stacks.items()}
     depths = {key: max(map(len, each)) for key, each in shapes.items()}
@@ -279,7 +279,7 @@ def _misfit(truth: RowShape, own: RowShape, names: tuple[str, str], *, is_score:
     return unpaired_error([(names[0], math.prod(truth)), (names[1], math.prod(own))])
 
 
-def _doubt_if_one_hot(truth: Stack) -> list[Note]:
+def _doubt_if_one_hot(truth: RowStack) -> list[Note]:
     if not len(truth.rows) or (first := truth.rows[0]).ndim < 2 or not math.prod(first.shape):
         return []
     for axis, size in enumerate(first.shape):

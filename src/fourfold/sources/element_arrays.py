@@ -38,7 +38,7 @@ Reduce = Callable[[Mapping[str, Key], Ints, Addends], Cells]
 
 
 @dataclass(frozen=True, eq=False)
-class Stack:
+class RowStack:
     """One column's rows: an array or tensor of them all, or a list with one for each."""
 
     name: str
@@ -68,7 +68,9 @@ class Stack:
 class ElementArrays(Memory):
     """Counts the elements of each row. The row's other columns, such as its weight, go to each of them."""
 
-    def __init__(self, memory: Memory, stacks: Mapping[str, Stack], sizes: Ints, na: Sequence[str]) -> None:
+    def __init__(
+        self, memory: Memory, stacks: Mapping[str, RowStack], sizes: Ints, na: Sequence[str]
+    ) -> None:
         """`stacks` are by the plan's keys, and `sizes` says how many elements each row has."""
         super().__init__(na=na)
         self.name = memory.name
@@ -141,7 +143,7 @@ class ElementArrays(Memory):
             )
         return Coded(best_columns(flat).codes, tuple(stack.classes))
 
-    def _best(self, stack: Stack, span: slice) -> Coded:
+    def _best(self, stack: RowStack, span: slice) -> Coded:
         assert stack.class_axis is not None
         if is_on_device(stack.rows) and not codes_among(self._na):
             # Only the column of the highest score is copied to the host.
