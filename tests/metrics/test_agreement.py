@@ -92,7 +92,7 @@ def test_many_blocks_and_more_classes_than_a_byte_holds(dtype):
 
 
 @pytest.mark.parametrize("dtype", [np.int64, np.int16, np.uint32])
-@pytest.mark.parametrize("last", [255, 256, 257, -1])
+@pytest.mark.parametrize("last", [254, 255, 256, 257, -1])
 def test_a_late_label_at_the_edge_of_the_small_codes(dtype, last):
     sides = np.random.default_rng(5).integers(128, size=(2, 140_000))
     sides[last % 2, -1] = last

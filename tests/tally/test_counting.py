@@ -47,7 +47,7 @@ def test_each_weight_reaches_its_own_cell_across_threads(classes):
     assert len(found[0]) == np.count_nonzero(expected)
 
 
-@pytest.mark.parametrize("late", [2, -1, 256, 2**40])
+@pytest.mark.parametrize("late", [2, -1, 255, 256, 2**40])
 @pytest.mark.parametrize("row", [700_000, -1])
 def test_a_label_that_first_shows_late_in_threaded_rows_is_counted(late, row):
     actual, predicted = np.zeros(1_200_000, np.int64), np.ones(1_200_000, np.int64)

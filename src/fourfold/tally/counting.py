@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -143,8 +144,8 @@ def _count_two_by_two(actual: Ints, predicted: Ints, addends: Addends) -> Groups
 def _count_small_codes(actual: Ints, predicted: Ints) -> Groups | None:
     """Count many rows of small codes in one pass, or give up at the first block that holds another."""
 
-    def count_share(share: slice) -> list[Array] | None:
-        table = np.zeros((1 << SMALL_CODE_BITS,) * 2, np.int64)
+    def count_share(share: slice) -> Array | None:
+        table: Array = np.zeros((0, 0), np.int64)
         for rows in blocks(share):
             left, right = actual[rows], predicted[rows]
             left_bits, right_bits = _bits(left), _bits(right)
@@ -152,18 +153,26 @@ def _count_small_codes(actual: Ints, predicted: Ints) -> Groups | None:
                 return None
             slots = np.left_shift(left, right_bits, dtype=np.intp)
             slots |= right
-            corner = table[: 1 << left_bits, : 1 << right_bits]
-            corner += np.bincount(slots, minlength=corner.size).reshape(corner.shape)
-        return [table.ravel()]
+            counts = np.bincount(slots, minlength=1 << left_bits + right_bits)
+            table = _overlaid(table, counts.reshape(1 << left_bits, -1))
+        return table
 
     if len(actual) <= BLOCK_ROWS:
         return None
-    shares = map_shares(count_share, len(actual))
-    if None in shares:
+    tables = map_shares(count_share, len(actual))
+    if len(counted := [table for table in tables if table is not None]) < len(tables):
         return None
-    (n,) = _added(list(filter(None, shares)))
-    (used,) = (n > 0).nonzero()
-    return Groups(list(np.divmod(used, 1 << SMALL_CODE_BITS)), n[used], {})
+    table = reduce(_overlaid, counted)
+    (used,) = (table.ravel() > 0).nonzero()
+    return Groups(list(np.divmod(used, table.shape[1])), table.ravel()[used], {})
+
+
+def _overlaid(one: Array, other: Array) -> Array:
+    """The sum of two tables of counts, which may differ in size."""
+    total = np.zeros(tuple(map(max, one.shape, other.shape)), np.int64)
+    for table in (one, other):
+        total[: len(table), : table.shape[1]] += table
+    return total
 
 
 def _count_dense(ranges: KeyRanges, columns: Sequence[Ints], n: Ints, addends: Addends) -> Groups:
