@@ -15,7 +15,7 @@ def copies(monkeypatch):
     """Small blocks and threads on small files; gives whether each copy succeeded."""
     made, write = [], repeated_lines.write_different_lines
     monkeypatch.setattr(repeated_lines, "FEWEST_LINES", 0)
-    monkeypatch.setattr(repeated_lines, "BLOCK_BYTES", 997)
+    monkeypatch.setattr(repeated_lines, "BLOCK_LINES", 197)
     monkeypatch.setattr("fourfold.base.threads.ROWS_PER_THREAD", 100)
     monkeypatch.setattr(
         "fourfold.sources.files.delimited.write_different_lines",
@@ -29,7 +29,7 @@ def test_every_line_is_counted_once_whatever_blocks_and_slots(
     block, slot_bits, copies, monkeypatch, tmp_path
 ):
     monkeypatch.setattr(repeated_lines, "SLOT_BITS", slot_bits)
-    monkeypatch.setattr(repeated_lines, "BLOCK_BYTES", block)
+    monkeypatch.setattr(repeated_lines, "BLOCK_LINES", block)
     random, path, copy = np.random.default_rng(block), tmp_path / "in", tmp_path / "out"
     for start in [b"", b"head\n"] * 8:
         kinds = [
@@ -38,7 +38,8 @@ def test_every_line_is_counted_once_whatever_blocks_and_slots(
         text = b"".join(kinds[k] for k in random.integers(0, 4, random.integers(1, 30)))
         text = text[: len(text) - random.integers(2)]
         path.write_bytes(start + text)
-        assert repeated_lines.write_different_lines(path, len(start), ";", copy)
+        # With a line for each byte, blocks are of so many bytes.
+        assert repeated_lines.write_different_lines(path, len(start), len(text), ";", copy)
         found = [line.partition(b";") for line in copy.read_bytes().splitlines(keepends=True)]
         assert {line: int(n) for n, _, line in found} == Counter(text.splitlines(keepends=True))
 

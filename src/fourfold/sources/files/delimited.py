@@ -128,8 +128,9 @@ class _Delimited:
             return f"line {next(islice((row for row in self._rows() if row[1]), index, None))[0]:,}"
 
         def write_counted(copy: Path) -> Scan | None:
-            is_plain = not found.has_quotes and not found.empty_lines and may_repeat(head, found.filled_lines)
-            if is_plain and write_different_lines(self.source.path, offset, dialect.separator, copy):
+            lines = found.filled_lines
+            is_plain = not found.has_quotes and not found.empty_lines and may_repeat(head, lines)
+            if is_plain and write_different_lines(self.source.path, offset, lines, dialect.separator, copy):
                 return csv_scan(["", *body.names], dialect.separator, quote, 0)
             return None
 

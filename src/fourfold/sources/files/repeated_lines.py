@@ -15,7 +15,8 @@ from fourfold.tally.counting import count_codes
 FEWEST_LINES, LONGEST_LINE, MOST_DIFFERENT = 200_000, 32, 3_000
 # Fibonacci hashing: 2**64 over the golden ratio, as a signed number.
 MIXER, SLOT_BITS = 0x9E3779B97F4A7C15 - 2**64, 14
-BLOCK_BYTES, WORD = 1 << 19, 8
+# The arrays of so many lines stay in L2.
+BLOCK_LINES, WORD = 1 << 15, 8
 LF = b"\n"
 # The first so many bytes of a word.
 MASKS = np.array([(1 << 8 * size) - 1 for size in range(WORD + 1)], "<u8").view("<i8")
@@ -26,13 +27,15 @@ def may_repeat(head: Sequence[Sequence[str]], lines: int) -> bool:
     return lines >= FEWEST_LINES and 2 * len(set(map(tuple, head))) <= len(head)
 
 
-def write_different_lines(path: Path, start: int, separator: str, copy: Path) -> bool:
-    """Copy each different line from byte `start` on, after a cell that says how often it occurs.
+def write_different_lines(path: Path, start: int, total: int, separator: str, copy: Path) -> bool:
+    """Copy each different line of the `total` from byte `start` on, after a cell that counts it.
 
     `start` follows a line end. False if the lines are too long or too many.
     """
     size = path.stat().st_size - start
-    shares = map_shares(lambda share: _count(path, start, share), size)
+    if size > LONGEST_LINE * total:
+        return False
+    shares = map_shares(lambda share: _count(path, start, share, BLOCK_LINES * (size // total)), size)
     if None in shares:
         return False
     lines = sum(filter(None, shares), Counter[bytes]())
@@ -42,11 +45,11 @@ def write_different_lines(path: Path, start: int, separator: str, copy: Path) ->
     return True
 
 
-def _count(path: Path, start: int, share: slice) -> Counter[bytes] | None:
+def _count(path: Path, start: int, share: slice, block_bytes: int) -> Counter[bytes] | None:
     """The lines that begin in this share of the bytes."""
     lines = Counter[bytes]()
     with path.open("rb") as file:
-        for block in blocks(share, BLOCK_BYTES):
+        for block in blocks(share, block_bytes):
             # The byte before a block shows whether a line begins with it.
             file.seek(start + block.start - bool(block.start))
             size = block.stop - block.start
