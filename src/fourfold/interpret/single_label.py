@@ -125,7 +125,7 @@ class SingleLabelReader:
         columns = {}
         for key in self.layout.keys_of("score"):
             if (values := np.asarray(self.cells.keys[key])).ndim == 2:
-                names, best = self.layout.columns[key], partial(np.argmax, values, axis=1)
+                names, best = self.layout.columns[key], partial(_highest_columns, values)
                 columns[key] = self._classes_of_columns(names, values.shape[1], actual, best)
         for key in self.layout.keys_of("best"):
             width = self.layout.facts[width_fact(key)]
@@ -312,3 +312,7 @@ class SingleLabelReader:
         is_positive = given == classes.positive
         logit = None if scored.logit is None else np.where(is_positive, scored.logit, -scored.logit)
         return replace(scored, values=np.where(is_positive, scored.values, 1 - scored.values), logit=logit)
+
+
+def _highest_columns(scores: Array) -> Ints:
+    return np.asarray(scores.argmax(1))
