@@ -49,6 +49,15 @@ def save(figure: Figure, name: str, dpi: int = 90) -> None:
     picture.save(IMAGES / f"{name}.png", optimize=True)
 
 
+def fading_model() -> ff.Evaluation:
+    """Its recall falls slowly over half a year."""
+    random, day = np.random.default_rng(1), np.arange(182).repeat(60)
+    actual = random.random(len(day)) < 0.3
+    flagged = random.random(len(day)) < np.where(actual, 0.85 - day / 1820, 0.1)
+    rows = {"actual": actual, "predicted": flagged, "day": np.datetime64("2026-01-05") + day}
+    return ff.evaluate(rows, by="day:week", metric="recall")
+
+
 def main() -> None:
     random = np.random.default_rng(0)
     comparison, animals = fraud_models(random), animal_model(random, ANIMALS)
@@ -67,6 +76,7 @@ def main() -> None:
         "gain": comparison.plot.gain,
         "decision": comparison.plot.decision,
         "slices": new.plot.slices,
+        "trend": fading_model().plot.trend,
         "differences": comparison.plot.differences,
     }
     IMAGES.mkdir(exist_ok=True)

@@ -16,6 +16,7 @@ from simulations import (
     registry,
     runs,
     sampling,
+    slices,
     tails,
     thresholds,
 )
@@ -35,6 +36,7 @@ PARTS = {
     "sampling": sampling,
     "leaderboard": leaderboard,
     "gate": gate,
+    "slices": slices,
 }
 # These hand their rows or columns to the processes one by one.
 DIVIDED = ("registry", "coverage", "tails", "designs", "runs", "folds")

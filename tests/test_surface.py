@@ -47,13 +47,13 @@ def test_a_report_on_a_small_file_loads_no_frame_library(examples):
 OF_EVERY_RESULT = "notes passed plot requirements to_dict to_frame to_html to_markdown"
 SURFACE = {
     "Comparison": f"{OF_EVERY_RESULT} broken checks classes differences errors fixed metric models of"
-    " folds runs ranking reports verdict",
+    " folds runs ranking reports slices verdict",
     "Confusion": "correct crosstab fn fp incorrect labels matrix normalized pairs tn tp",
     "Difference": "high low method p reason value",
     "Estimate": "high low method reason to_dict value",
     "Evaluation": f"{OF_EVERY_RESULT} at choose_threshold classes confusion decision_curve errors explain"
     " gain_curve labels partial_auc positive pr_curve reliability require roc_curve rows slices sweep task"
-    " folds runs threshold valid_answers values",
+    " folds runs threshold trend valid_answers values",
     "InputError": "options",
     "InputWarning": "",
     "Meter": "evaluate gather reset tally update values",
@@ -62,6 +62,7 @@ SURFACE = {
     "RowsNeeded": "explain notes to_dict to_html to_markdown",
     "Tally": "rows save",
     "ThresholdChoice": f"{OF_EVERY_RESULT} cost evaluation holdout threshold",
+    "Trend": "after before change_at high low metric p period reason sentence slope to_dict",
     **dict.fromkeys(["rows_needed", "sample"], ""),
     **dict.fromkeys(
         [

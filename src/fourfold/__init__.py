@@ -26,6 +26,7 @@ _HOMES = {
     "RowsNeeded": "results.sampling.needed",
     "Tally": "tally.tally",
     "ThresholdChoice": "results.threshold.choice",
+    "Trend": "results.evaluation.slicing.trend",
     "compare": "results.comparison.comparison",
     "count": "interpret.count",
     "cross_validate": "models.cross_validation",

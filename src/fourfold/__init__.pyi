@@ -21,11 +21,12 @@ from fourfold.results.rules import Requirement as Requirement
 from fourfold.results.sampling.needed import RowsNeeded as RowsNeeded
 from fourfold.tally.tally import Tally as Tally
 from fourfold.results.threshold.choice import ThresholdChoice as ThresholdChoice
+from fourfold.results.evaluation.slicing.trend import Trend as Trend
 from fourfold.results.evaluation.own_metrics import define_metric as define_metric
 from fourfold.sources.saved import load as load
 
 __version__: str
-__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Meter', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'compare', 'count', 'cross_validate', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
+__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Meter', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'Trend', 'compare', 'count', 'cross_validate', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
 
 def compare(
     data: Any = None,

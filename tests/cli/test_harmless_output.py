@@ -79,9 +79,13 @@ def test_a_pattern_that_the_shell_left_is_expanded(fourfold):
 @pytest.mark.parametrize("kind", KINDS)
 def test_control_characters_leave_an_svg_well_formed(fourfold, kind):
     odd = "\x01\x1b\ufffe\uffff<&"
-    rows = [f"{'ab'[row % 2]}{odd},{row / 9},{row % 5 / 5},{row % 3}{odd}" for row in range(9)]
-    Path("odd.csv").write_text("\n".join([f"actual,s{odd},t{odd},g{odd}", *rows]), encoding="utf-8")
-    more = {"differences": ["--score", "#3"], "slices": ["--by", "#4"]}.get(kind, [])
+    rows = [
+        f"{'ab'[row % 2]}{odd},{row / 9},{row % 5 / 5},{row % 3}{odd},2026-0{1 + row // 3}"
+        for row in range(9)
+    ]
+    Path("odd.csv").write_text("\n".join([f"actual,s{odd},t{odd},g{odd},d{odd}", *rows]), encoding="utf-8")
+    more = ["--score", "#3"] * (kind in ("differences", "changes", "ranking", "trend"))
+    more += ["--by", "#5" if kind == "trend" else "#4"] * (kind in ("slices", "changes", "trend"))
     done = fourfold(
         "plot", "odd.csv", "--score", "#2", "--positive", f"b{odd}", *more, "--kind", kind, "-o", "a.svg"
     )

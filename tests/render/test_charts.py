@@ -297,7 +297,8 @@ def test_other_scripts_find_an_installed_font(ax):
 
 def test_charts_change_no_global_state():
     before = dict(dict.items(matplotlib.rcParams))
-    comparison = ff.compare(actual=Y, score=[SCORE, OTHER], by=THREE)
+    days = [f"2026-01-0{1 + row % 3}" for row in range(len(Y))]
+    comparison = ff.compare(actual=Y, score=[SCORE, OTHER], by={"three": THREE, "day": days})
     for kind in KINDS:
         result, ax = comparison.reports[0] if kind == "heatmap" else comparison, Figure().add_subplot()
         assert getattr(result.plot, kind)(ax=ax).has_data()

@@ -45,6 +45,11 @@ def plural(count: int, noun: str, nouns: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
 
 
+def percentage(share: float) -> str:
+    """With two digits, however small it is."""
+    return f"{share:.0%}" if share >= 0.1 or not share else f"{100 * share:.2g}%"
+
+
 def amount(value: float) -> str:
     """A count of rows, or a sum of weights."""
     if float(value).is_integer():

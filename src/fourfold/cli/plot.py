@@ -45,7 +45,7 @@ OWN = (
     replace(flags.OUTPUT, help="The picture: .png, .svg or .pdf."),
     *KINDS_THAT_TAKE,
     Options.compare,
-    replace(Options.metric, help="Add this to the threshold chart, or draw slices by it."),
+    replace(Options.metric, help="Add this to the threshold chart, or draw slices or a trend by it."),
     *(Options.normalize, Options.level, Options.interval, Options.seed),
 )
 CHOOSING = (
@@ -67,7 +67,7 @@ def plot(files: list[str], kind: str = "heatmap", output: str | None = None, **o
             )
     details = taken(KINDS_THAT_TAKE, options)
     result = _result(
-        needed(files), options.pop("compare", False) or kind in ("differences", "ranking"), options
+        needed(files), options.pop("compare", False) or kind in ("differences", "changes", "ranking"), options
     )
     keywords = {name.removeprefix("chart_"): value for name, value in details.items()}
     _save(getattr(result._catalogue(), kind)(**keywords), output)

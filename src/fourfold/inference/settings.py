@@ -1,7 +1,7 @@
 """What users choose about intervals, and what an interval or a paired test gives back."""
 
 from dataclasses import dataclass, replace
-from math import nan, sqrt
+from math import isclose, nan, sqrt
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -79,7 +79,9 @@ class GroupTests(NamedTuple):
     def adjusted(self) -> Floats:
         """The p that allows for how many slices were tested. Two that are each other's rest are one test."""
         (tested,) = (~np.isnan(self.p)).nonzero()
-        mirrored = len(tested) == 2 and np.isclose(*self.p[tested], atol=0) and self.higher[tested].sum() == 1
+        mirrored = (
+            len(tested) == 2 and isclose(*self.p[tested], rel_tol=1e-6) and self.higher[tested].sum() == 1
+        )
         return self.p if len(self.p) == 2 or mirrored else holm(self.p)
 
     @classmethod

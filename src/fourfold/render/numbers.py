@@ -53,6 +53,11 @@ def p_value(p: float) -> str:
     return "-" if math.isnan(p) else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
+def p_equals(p: float) -> str:
+    """For a sentence, such as `p=0.031` or `p<0.001`."""
+    return f"p={p_value(p)}".replace("=<", "<")
+
+
 def change(value: float) -> str:
     """A difference of counts."""
     return ("+" if value > 0 else "") + amount(value)

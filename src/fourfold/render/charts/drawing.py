@@ -18,6 +18,7 @@ from fourfold.render.charts.shapes import (
     COLOURS,
     DASHES,
     GUIDE,
+    MOST_DOTS_ON_A_LINE,
     BarChart,
     Chart,
     DotChart,
@@ -98,6 +99,13 @@ def _line(line: Line, ax: Axes, taken: int) -> None:
     if line.bounds:
         ax.vlines(line.x, *line.bounds, colors=colour, linewidth=1, alpha=0.7)
         look |= {"marker": "o", "markersize": 4, "linewidth": 1.3}
+    if line.band:
+        ax.fill_between(line.x, *line.band, color=colour, alpha=0.18, linewidth=0)
+        look |= {
+            "marker": "o",
+            "markersize": 3.5 if len(line.x) <= MOST_DOTS_ON_A_LINE else 1,
+            "linewidth": 1.3,
+        }
     ax.plot(
         line.x, line.y, linestyle=(0, dashes) if dashes else "-", drawstyle=line.style, label=name, **look
     )
@@ -116,6 +124,8 @@ def _lines(chart: LineChart, ax: Axes) -> None:
     canvas.dress(ax, chart.title, chart.x_title, chart.y_title, "both")
     for line in sorted(chart.lines, key=lambda line: line.colour is None):
         _line(line, ax, taken)
+    if chart.x_names:
+        ax.set_xticks(*zip(*chart.x_names, strict=True))
     ax.set(xlim=ranges[0], ylim=ranges[1])
     if chart.rule and chart.rule[0] not in ax.get_legend_handles_labels()[1]:
         name, threshold = chart.rule

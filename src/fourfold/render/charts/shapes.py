@@ -12,6 +12,8 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#2
 GUIDE = "#767676"
 # Lengths of ink and gap, in line widths, so that lines also differ in a grey print.
 DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.5, 1, 1.5))
+# Dots would blur a band's line of more points than this.
+MOST_DOTS_ON_A_LINE = 60
 Point: TypeAlias = tuple[float, float]
 
 
@@ -28,6 +30,8 @@ class Line(NamedTuple):
     """Each point's interval."""
     mark: Point | None = None
     """Where the model stands at its threshold."""
+    band: tuple[Floats, Floats] | None = None
+    """Each point's interval, shaded as one area."""
 
 
 class LineChart(NamedTuple):
@@ -44,6 +48,8 @@ class LineChart(NamedTuple):
     """The threshold and its name, where all models share one."""
     costs: Sequence[Line] = ()
     """Lines on a second y axis."""
+    x_names: Sequence[tuple[float, str]] = ()
+    """Ticks to show in place of numbers."""
 
 
 class Dot(NamedTuple):

@@ -64,8 +64,21 @@ class Frame:
         ends = zip(across.tolist(), low.tolist(), high.tolist(), strict=True)
         return "".join(f"M{x:g} {start:g}V{end:g}" for x, start, end in ends if not math.isnan(start))
 
+    def band(self, line: Line) -> str:
+        """Along the upper bounds, and back along the lower ones."""
+        assert line.band is not None
+        low, high = (self.path(line._replace(y=bound)).removeprefix("M").split("L") for bound in line.band)
+        return f"M{'L'.join([*high, *reversed(low)])}Z" if low[0] else ""
+
     def points(self, line: Line) -> list[Point]:
-        return list(zip(*(side.tolist() for side in self._scaled(line.x, line.y)), strict=True))
+        defined = ~np.isnan(line.y)
+        return list(
+            zip(*(side.tolist() for side in self._scaled(line.x[defined], line.y[defined])), strict=True)
+        )
+
+    def x_ticks(self) -> list[tuple[float, str]]:
+        (left, right), names = self.chart.x_range, self.chart.x_names
+        return [((x - left) / (right - left), name) for x, name in names] or ticks((left, right))
 
 
 class Axis:

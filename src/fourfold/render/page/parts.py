@@ -80,4 +80,4 @@ class Group(NamedTuple):
     """A class in page.css."""
 
 
-PagePart: TypeAlias = Section | Sortable | Panel | Curves | DotChart | Group
+PagePart: TypeAlias = Section | Sortable | Panel | Curves | LineChart | DotChart | Group

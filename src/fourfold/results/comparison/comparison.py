@@ -27,12 +27,14 @@ from fourfold.results.comparison.document import (
     comparison_records,
     gate_document,
     ranking_documents,
+    slice_change_documents,
 )
 from fourfold.results.comparison.gate import Gate, gate_of
 from fourfold.results.comparison.gate_sections import gate_method, gate_notes, requirement
 from fourfold.results.comparison.printout import Printout
 from fourfold.results.comparison.ranking_sections import ranking_chart, ranking_method
 from fourfold.results.comparison.sections import differences_chart
+from fourfold.results.comparison.slice_sections import changes_chart
 from fourfold.results.estimates import Estimates, check_names
 from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.evaluation import Evaluation
@@ -141,6 +143,11 @@ class Comparison(Result):
         return wide_frame(class_change_documents(self._differences, self._challenger))
 
     @property
+    def slices(self) -> "pl.DataFrame":
+        """The change in each slice of `by`, worst first, flagged under false-discovery control."""
+        return wide_frame(slice_change_documents(self._differences, self._challenger))
+
+    @property
     def runs(self) -> "pl.DataFrame":
         """Each model's metrics in each `run`."""
         return self._trainings("run")
@@ -226,6 +233,7 @@ class Comparison(Result):
             self._dataset,
             models,
             differences_chart=partial(differences_chart, self._differences),
+            changes_chart=partial(changes_chart, self._differences),
             ranking_chart=lambda: ranking_chart(self._differences, self._printout.ranking),
         )
 

@@ -35,7 +35,7 @@ class ClassChange(NamedTuple):
     verdict: Verdict
 
 
-def _verdict(measure: Measure, change: float, finding: Finding) -> Verdict:
+def verdict_on(measure: Measure, change: float, finding: Finding) -> Verdict:
     if finding.found is None:
         return "not tested"
     if not finding.found:
@@ -126,7 +126,7 @@ class Differences:
         return self._finding(found, found.p)
 
     def verdict(self, challenger: int) -> Verdict:
-        return _verdict(
+        return verdict_on(
             self.main, self.of(self.main, challenger).value, self.beyond_noise(self.main, challenger)
         )
 
@@ -162,7 +162,7 @@ class Differences:
         for number, row, ps in zip(self.challengers, found, adjusted.tolist(), strict=True):
             for k, p in zip(labels, ps, strict=True):
                 finding = self._finding(row[k], p)
-                verdict = _verdict(measure, row[k].value, finding)
+                verdict = verdict_on(measure, row[k].value, finding)
                 changes[number].append(
                     ClassChange(k, values[0][k], values[number][k], row[k], p, finding, verdict)
                 )

@@ -4,13 +4,26 @@ from collections.abc import Iterator, Sequence
 
 from fourfold.inference.settings import Paired
 from fourfold.render.frames import Document
-from fourfold.results.comparison.differences import Differences
+from fourfold.results.comparison.differences import ClassChange, Differences
 from fourfold.results.comparison.gate import Gate
 from fourfold.results.comparison.ranking import Standing
+from fourfold.results.comparison.slices import SliceChange, slice_changes
 from fourfold.results.estimate import finite
-from fourfold.results.evaluation.document import figure_records
+from fourfold.results.evaluation.document import figure_records, slice_name
 
-COMPARISON_COLUMNS = ("model", "against", "metric", "class", "value", "low", "high", "p", "method", "reason")
+COMPARISON_COLUMNS = (
+    "model",
+    "against",
+    "metric",
+    "class",
+    "value",
+    "low",
+    "high",
+    "p",
+    "method",
+    "reason",
+    "slice",
+)
 RANKING_COLUMNS = {
     "model": str,
     **dict.fromkeys(("value", "low", "high"), float),
@@ -31,6 +44,17 @@ def _paired(paired: Paired) -> Document:
     return numbers | {"method": paired.method, "reason": paired.reason}
 
 
+def _change(change: ClassChange | SliceChange) -> Document:
+    return {
+        "before": finite(change.before),
+        "after": finite(change.after),
+        **_paired(change.change),
+        "p_adjusted": finite(change.p_adjusted),
+        "flagged": change.finding.found,
+        "verdict": change.verdict,
+    }
+
+
 def class_change_documents(differences: Differences, challenger: int) -> list[Document]:
     first = differences.models[0].predictions
     support = first.by_actual_class(first.mass.weight).tolist()
@@ -39,14 +63,21 @@ def class_change_documents(differences: Differences, challenger: int) -> list[Do
             "label": first.classes.names[change.label],
             "support": support[change.label],
             "metric": differences.class_measure.name,
-            "before": finite(change.before),
-            "after": finite(change.after),
-            **_paired(change.change),
-            "p_adjusted": finite(change.p_adjusted),
-            "flagged": change.finding.found,
-            "verdict": change.verdict,
+            **_change(change),
         }
         for change in differences.class_changes[challenger]
+    ]
+
+
+def slice_change_documents(differences: Differences, challenger: int) -> list[Document]:
+    return [
+        {
+            "by": each.by,
+            "rows": each.rows,
+            "metric": differences.models[0].name_of(differences.main),
+            **_change(each),
+        }
+        for each in slice_changes(differences, challenger)
     ]
 
 
@@ -59,6 +90,7 @@ def challenger_document(differences: Differences, challenger: int) -> Document:
         "fixed": fixed,
         "broken": broken,
         "classes": class_change_documents(differences, challenger),
+        "slices": slice_change_documents(differences, challenger),
     }
 
 
@@ -123,3 +155,7 @@ def comparison_records(document: Document) -> Iterator[Document]:
         yield from (
             {**who, **each, "class": each["label"], "p": each["p_adjusted"]} for each in pair["classes"]
         )
+        for each in pair["slices"]:
+            # Under the plain name, a program that knows no `slice` column would take it for the whole's.
+            where = {"metric": f"{each['metric']}_in_slice", "slice": slice_name(each["by"])}
+            yield {**who, **each, **where, "p": each["p_adjusted"]}

@@ -14,11 +14,18 @@ from fourfold.results.comparison.sections import (
     pair_heading,
     row_change_sections,
 )
+from fourfold.results.comparison.slice_sections import changes_chart, slice_change_sections
 from fourfold.results.comparison.trainings import spread_sections
 from fourfold.results.evaluation.charts.catalogue import Catalogue
 from fourfold.results.evaluation.methods import OF_TRAININGS, methods_by_metric
 from fourfold.results.evaluation.page.panels import panel
-from fourfold.results.evaluation.page.parts import curve_group, line_charts, slice_group
+from fourfold.results.evaluation.page.parts import (
+    MOST_SLICES,
+    MOST_SLICES_AS_DOTS,
+    curve_group,
+    line_charts,
+    slice_group,
+)
 
 TESTS = {
     "mcnemar": "McNemar's test",
@@ -33,6 +40,9 @@ TESTS = {
     "paired-delta": "a paired t test by the delta method",
     **OF_TRAININGS,
 }
+WITHIN_SLICES = (
+    "The main metric was also compared within each slice, with Benjamini and Hochberg's adjustment."
+)
 
 
 def comparison_parts(printout: Printout, catalogue: Catalogue) -> list[PagePart]:
@@ -66,6 +76,7 @@ def comparison_parts(printout: Printout, catalogue: Catalogue) -> list[PagePart]
         Group("Each model", [Group("", panels, "columns")]),
         Group("Classes", classes),
         *curve_group(charts, len(models)),
+        *_slice_changes(printout),
         *slice_group(models),
     ]
 
@@ -75,6 +86,18 @@ def _leaderboard(printout: Printout, catalogue: Catalogue) -> list[PagePart]:
         return []
     table = Group("", [Sortable(ranking_table(printout.differences, printout.ranking))], "narrow")
     return [Group("Leaderboard", [Group("", [table, catalogue.ranking()], "columns")])]
+
+
+def _slice_changes(printout: Printout) -> list[PagePart]:
+    differences, tables = printout.differences, list[PagePart]()
+    if not differences.models[0].predictions.slices:
+        return []
+    for number in differences.challengers:
+        tables += pair_heading(differences, number)
+        sections = slice_change_sections(differences, number, MOST_SLICES // len(differences.challengers))
+        tables += [Sortable(each) if isinstance(each, Table) else each for each in sections]
+    chart = [] if printout.is_crowded else [changes_chart(differences, MOST_SLICES_AS_DOTS)]
+    return [Group("Change in each slice", [Group("", [Group("", tables, "narrow"), *chart], "columns")])]
 
 
 def _named_in_full(table: Table, differences: Differences, challenger: int) -> Table:
@@ -104,4 +127,5 @@ def comparison_methods(differences: Differences) -> list[str]:
         *found,
         f"Two-sided p values came from {described}.",
         f"{holm} not adjusted for the number of metrics.",
+        *([WITHIN_SLICES] if first.predictions.slices else []),
     ]

@@ -28,6 +28,7 @@ from fourfold.results.comparison.sections import (
     row_change_sections,
     verdict_sentence,
 )
+from fourfold.results.comparison.slice_sections import slice_change_sections
 from fourfold.results.comparison.trainings import spread_sections
 from fourfold.results.evaluation.sections import invalid_answer_sections
 from fourfold.results.evaluation.slice_sections import slice_sections
@@ -140,6 +141,7 @@ class Printout:
                 difference_table(differences, number),
                 *row_change_sections(differences, number),
                 *class_change_sections(differences, number),
+                *slice_change_sections(differences, number),
             )
         ]
 

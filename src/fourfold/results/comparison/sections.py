@@ -4,11 +4,13 @@ from fourfold.base.text import listing, plural, quote, quotes, shorten
 from fourfold.interpret.column_classes import without_shared_affix
 from fourfold.interpret.dataset import Dataset
 from fourfold.render.charts.shapes import Dot, DotChart, Dots
-from fourfold.render.numbers import figure, interval_title, p_value, short, span_or_reason
+from fourfold.render.numbers import figure, interval_title, p_equals, p_value, short, span_or_reason
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.results.comparison.differences import Differences
+from fourfold.results.comparison.slices import slice_changes
 from fourfold.results.evaluation.charts.series import joined
 from fourfold.results.evaluation.sections import cut, introduction
+from fourfold.results.evaluation.slices import slice_title
 from fourfold.results.evaluation.trainings import extent
 from fourfold.results.finding import untested_among
 
@@ -23,17 +25,18 @@ def verdict_sentence(differences: Differences, challenger: int) -> str:
     if verdict == "not tested":
         return f"{new} cannot be tested against {old} in {first.term_of(main)}: {found.reason}."
     values = [figure(differences.models[number].estimate(main).value) for number in (challenger, 0)]
-    p = p_value(found.p)
-    evidence = f"{first.term_of(main)} {values[0]} against {values[1]}, p{p if p[0] == '<' else '=' + p}"
+    evidence = f"{first.term_of(main)} {values[0]} against {values[1]}, {p_equals(found.p)}"
     if verdict == "not distinguishable":
         rows = extent(first, "token" if first.predictions.spans else first.predictions.unit)
         opening = f"{new} is not distinguishable from {old} on {rows}: {evidence}."
     else:
         opening = f"{new} is {verdict} than {old}: {evidence}."
     fallen = differences.fallen_classes(challenger)
-    return opening + (
-        f" Its {differences.class_measure.name} fell for {quotes(fallen, 4)}." if fallen else ""
-    )
+    opening += f" Its {differences.class_measure.name} fell for {quotes(fallen, 4)}." if fallen else ""
+    worse = [
+        slice_title(each.by) for each in slice_changes(differences, challenger) if each.verdict == "worse"
+    ]
+    return opening + (f" It is worse in {quotes(worse, 4)}." if worse else "")
 
 
 def own_cuts(differences: Differences, most: int = 8) -> str:

@@ -10,6 +10,7 @@ from fourfold.base.text import plural, printable, quote, quotes
 from fourfold.options import Options
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
+from fourfold.results.evaluation.slicing.late_labels import late_label_notes
 from fourfold.results.evaluation.trainings import values_of
 from fourfold.tally.decisions import ClassTable
 
@@ -35,6 +36,7 @@ def cautions(model: Estimates) -> Iterator[Note]:
         yield from _of_classes(model, decisions.table)
     yield from _of_scores(model)
     yield from _of_sizes(model)
+    yield from late_label_notes(model)
 
 
 def _of_folds(model: Estimates) -> Iterator[Note]:

@@ -91,6 +91,10 @@ def class_documents(model: Estimates) -> list[Document]:
 EVALUATION_COLUMNS = ("metric", "class", "predicted", "slice", "value", "low", "high", "method", "reason")
 
 
+def slice_name(by: Mapping[str, str]) -> str:
+    return ", ".join(f"{name}={value}" for name, value in by.items())
+
+
 def figure_records(part: Document, where: Mapping[str, str]) -> Iterator[Document]:
     for name, estimate in part["metrics"].items():
         yield {"metric": name, **where, **estimate}
@@ -114,10 +118,13 @@ def evaluation_records(report: Document) -> Iterator[Document]:
         yield {"metric": "rows", "slice": "valid answers", "value": valid["rows"]}
         yield from figure_records(valid, {"slice": "valid answers"})
     for each in report["slices"]:
-        where = {"slice": ", ".join(f"{name}={value}" for name, value in each["by"].items())}
+        where = {"slice": slice_name(each["by"])}
         yield {"metric": "rows", **where, "value": each["rows"]}
         yield from figure_records(each, where)
         yield from ({"metric": name, **where, **found} for name, found in contrasts_in(each).items())
+    if trend := report["trend"]:
+        bounds = {key: trend[key] for key in ("low", "high", "reason")}
+        yield {"metric": f"{trend['metric']}_slope", "value": trend["slope"], **bounds}
     for each in (*report["runs"], *report["folds"]):
         where = {"slice": ", ".join(f"{key}={each[key]}" for key in ("run", "fold") if each.get(key))}
         yield {"metric": "rows", **where, "value": each["rows"]}

@@ -45,6 +45,7 @@ from fourfold.results.evaluation.sections import (
 from fourfold.results.evaluation.slice_sections import slice_sections
 from fourfold.results.evaluation.slicing.document import slice_frame, slicing_document
 from fourfold.results.evaluation.slicing.reference import check_slices
+from fourfold.results.evaluation.slicing.trend import Trend, timeline_needed, trend_of
 from fourfold.results.evaluation.trainings import training_documents, training_sections, trainings_document
 from fourfold.results.result import JSON_FORMAT, Result, failure_sections, note_sections, success_sections
 from fourfold.results.rules import Requirement, parse_rule
@@ -173,6 +174,11 @@ class Evaluation(Result):
     def folds(self) -> "pl.DataFrame":
         """The metrics of each `fold`."""
         return wide_frame(training_documents(self._model, "fold"))
+
+    def trend(self, metric: str | None = None) -> Trend:
+        """How this metric, or the one that ranks the slices, changes over the periods of `by`."""
+        model = self._model
+        return trend_of(timeline_needed(model), None if metric is None else model.measure(metric))
 
     def values(self, *metrics: str, prefix: str = "") -> dict[str, float]:
         """These metrics, or the main ones, as plain floats by name, for a logger. No interval is computed."""

@@ -11,6 +11,8 @@ from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.design import design_sentences
 from fourfold.results.evaluation.sections import cut
 from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.slicing.timeline import timeline_of
+from fourfold.results.evaluation.slicing.trend import trend_of
 from fourfold.results.evaluation.trainings import extent, noun
 from fourfold.results.finding import untested_among
 from fourfold.tally.layout import CLUSTER
@@ -36,6 +38,11 @@ INTERVALS = {
     "extremes": "the widest bounds under extreme guesses at the rows for which no label stands",
     "delta": "the delta method",
 }
+OF_A_TREND = (
+    "The trend was a weighted straight line through the periods' values, with the variance of the rows and"
+    " any further variance between periods. A change of level was sought at every period, and its p adjusted"
+    " for that search."
+)
 
 
 def methods(dataset: Dataset, models: list[Estimates], own: Sequence[str] = ()) -> list[str]:
@@ -64,6 +71,7 @@ def _of_slices(model: Estimates) -> list[str]:
         f"Slices by {by} were tested against the other rows{holm}.",
         *([against] if model.options.reference and model.options.interval != "none" else []),
         *([f"{untested}."] if untested else []),
+        *([OF_A_TREND] if (timeline := timeline_of(slices)) and not trend_of(timeline).reason else []),
     ]
 
 

@@ -10,8 +10,9 @@ from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.sections import short_title, where_all_are
 from fourfold.results.evaluation.slices import Slices, slices_of
 from fourfold.results.evaluation.slicing.findings import slice_findings
+from fourfold.results.evaluation.slicing.timeline import in_order_of_time
 
-MOST_SLICES_IN_PRINT = 15
+MOST_SLICES_IN_PRINT, MOST_PERIODS_IN_PRINT = 15, 31
 MARKS = {True: " *", False: "", None: " ?"}
 
 
@@ -21,14 +22,23 @@ def slice_sections(model: Estimates) -> list[Section]:
     order = slices.worst_first
     shown = [k for place, k in enumerate(order) if place < MOST_SLICES_IN_PRINT or slices.worse[k].found]
     shown = shown[: 3 * MOST_SLICES_IN_PRINT]
+    ranked = f"worst {short_title(model, slices.measures[0])} first"
+    if by_time := in_order_of_time(slices):
+        shown, ranked = latest_and_flagged(slices, by_time, MOST_PERIODS_IN_PRINT), "in order of time"
     some = f"; {len(shown)} of {len(order):,}, and {where_all_are()}" if len(shown) < len(order) else ""
-    main = short_title(model, slices.measures[0])
     tables = (slice_table(slices, shown, measures) for measures in range(5, 1, -1))
     return [
-        Heading(f"By {quotes(model.predictions.slices)}, worst {main} first{some}"),
+        Heading(f"By {quotes(model.predictions.slices)}, {ranked}{some}"),
         next(filter(fits, tables), None) or slice_table(slices, shown, 1),
         *slice_findings(slices, shown),
     ]
+
+
+def latest_and_flagged(slices: Slices, order: Sequence[int], most: int) -> list[int]:
+    """Periods in their order. Those that are worse beyond noise may take half of the places."""
+    chosen = set([k for k in slices.worst_first if slices.worse[k].found][: most // 2])
+    chosen |= set([k for k in order if k not in chosen][len(chosen) - most :])
+    return [k for k in order if k in chosen]
 
 
 def slice_table(slices: Slices, shown: Sequence[int], measures: int, corner: str = "") -> Table:

@@ -9,14 +9,15 @@ from fourfold.interpret.dataset import Dataset
 from fourfold.measures.names import Measure
 from fourfold.options import Normalize, Options
 from fourfold.render.charts.shapes import BarChart, DotChart, Grid, LineChart
-from fourfold.results.evaluation.charts import counts, curves, dots, thresholds
+from fourfold.results.evaluation.charts import counts, curves, thresholds
 from fourfold.results.evaluation.charts.series import Models, first_of
+from fourfold.results.evaluation.charts.time import over_time, slice_chart
 from fourfold.results.evaluation.costs import Costs, costs_for
 from fourfold.results.evaluation.curves import moves_with_threshold
 
 KINDS = (
     *("heatmap", "bars", "roc", "pr", "threshold", "scores"),
-    *("calibration", "gain", "decision", "slices", "differences", "ranking"),
+    *("calibration", "gain", "decision", "slices", "trend", "differences", "changes", "ranking"),
 )
 
 
@@ -29,6 +30,7 @@ class Catalogue:
     goal: Measure | None = None
     """What the threshold was chosen by."""
     differences_chart: Callable[[], DotChart] | None = None
+    changes_chart: Callable[[], DotChart] | None = None
     ranking_chart: Callable[[], DotChart] | None = None
 
     def named(self, name: str | None) -> "Catalogue":
@@ -86,8 +88,16 @@ class Catalogue:
             metrics = [*thresholds.USUAL_METRICS, *map(first.name_of, more)]
         return thresholds.threshold(self.models, metrics, costs, self.threshold_word)
 
-    def slices(self, metric: str | None = None) -> DotChart:
-        return dots.slices(self.models, metric)
+    def slices(self, metric: str | None = None) -> DotChart | LineChart:
+        return slice_chart(self.models, metric)
+
+    def trend(self, metric: str | None = None) -> LineChart:
+        return over_time(self.models, metric)
+
+    def changes(self) -> DotChart:
+        if self.changes_chart is None:
+            raise InputError("Changes need two models or more. Use compare.")
+        return self.changes_chart()
 
     def differences(self) -> DotChart:
         if self.differences_chart is None:

@@ -2,6 +2,7 @@
 
 from fourfold.base.errors import InputError
 from fourfold.base.text import listing
+from fourfold.measures.names import Measure
 from fourfold.options import Options
 from fourfold.render.charts.shapes import Dot, DotChart, Dots
 from fourfold.render.numbers import interval_title, short
@@ -17,19 +18,24 @@ def worst_slices(found: Slices, most: int) -> list[int]:
     return [k for k in found.worst_first if k in chosen]
 
 
-def slices(models: Models, metric: str | None = None, most: int = MOST_SLICES) -> DotChart:
-    """In the order of the report's table: worst first by the first model's ranking metric."""
-    first = first_of(models)
-    if (own := slices_of(first)) is None:
-        raise InputError(f"There are no slices to draw. Name a column with {Options.by}.")
+def measure_to_draw(models: Models, own: Slices, metric: str | None) -> Measure:
     shared = (m for m in own.measures if all(model.applies(m) for model in models.values()))
-    measure = next(shared, own.measures[0]) if metric is None else first.measure(metric)
+    measure = next(shared, own.measures[0]) if metric is None else own.whole.measure(metric)
     for model in models.values():
         if not model.applies(measure):
             raise InputError(
                 f"{measure.name} cannot be drawn: {model.estimate(measure).reason}. Choose another"
                 f" {Options.metric}."
             )
+    return measure
+
+
+def slices(models: Models, metric: str | None = None, most: int = MOST_SLICES) -> DotChart:
+    """In the order of the report's table: worst first by the first model's ranking metric."""
+    first = first_of(models)
+    if (own := slices_of(first)) is None:
+        raise InputError(f"There are no slices to draw. Name a column with {Options.by}.")
+    measure = measure_to_draw(models, own, metric)
     is_ranking = measure == own.measures[0]
     shown, groups = worst_slices(own, most), []
     for name, model in models.items():

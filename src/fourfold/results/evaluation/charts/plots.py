@@ -82,8 +82,16 @@ class Plots:
         return _drawn(self._catalogue.named(name).threshold(as_list(metric), cost_fp, cost_fn), ax)
 
     def slices(self, ax: "Axes | None" = None, *, metric: str | None = None) -> "Axes":
-        """A metric with its interval in each slice of `by`, worst first."""
+        """A metric and its interval in each slice of `by`, worst first. Dates are drawn as by `trend`."""
         return _drawn(self._catalogue.slices(metric), ax)
+
+    def trend(self, ax: "Axes | None" = None, *, metric: str | None = None) -> "Axes":
+        """A metric over the periods of `by`, as a line with its band."""
+        return _drawn(self._catalogue.trend(metric), ax)
+
+    def changes(self, ax: "Axes | None" = None) -> "Axes":
+        """Of a comparison: the main metric's change in each slice of `by`, with its interval."""
+        return _drawn(self._catalogue.changes(), ax)
 
     def differences(self, ax: "Axes | None" = None) -> "Axes":
         """Of a comparison: each main metric's change from the first model, with its interval."""

@@ -11,12 +11,14 @@ from fourfold.render.sections import Heading, Paragraph
 from fourfold.results.evaluation.charts import dots, thresholds
 from fourfold.results.evaluation.charts.catalogue import Catalogue
 from fourfold.results.evaluation.charts.series import Models, first_of
+from fourfold.results.evaluation.charts.time import over_time, slice_chart
 from fourfold.results.evaluation.page.panels import panel
 from fourfold.results.evaluation.page.stops import has_slider
 from fourfold.results.evaluation.sections import where_all_are
-from fourfold.results.evaluation.slice_sections import slice_table
+from fourfold.results.evaluation.slice_sections import latest_and_flagged, slice_table
 from fourfold.results.evaluation.slices import slices_of
 from fourfold.results.evaluation.slicing.findings import slice_findings
+from fourfold.results.evaluation.slicing.timeline import in_order_of_time, timeline_of
 
 MOST_SLICES, MOST_SLICES_AS_DOTS, MOST_SLICE_METRICS = 400, 15, 6
 
@@ -51,11 +53,15 @@ def slice_group(models: Models, title: str = "Slices") -> list[PagePart]:
     for name, model in models.items():
         if (slices := slices_of(model)) is None:
             return []
-        shown, size = dots.worst_slices(slices, MOST_SLICES // len(models)), len(slices.keys)
-        remark = f"The {len(shown)} worst of {size:,}; {where_all_are()}." if len(shown) < size else ""
+        shown, size = dots.worst_slices(slices, most := MOST_SLICES // len(models)), len(slices.keys)
+        if by_time := in_order_of_time(slices):
+            shown = latest_and_flagged(slices, by_time, most)
+        which = "latest or flagged" if by_time else "worst"
+        remark = f"The {len(shown)} {which} of {size:,}; {where_all_are()}." if len(shown) < size else ""
         parts += [Heading(f"Slices of {quote(name)}")] if name else []
         parts.append(Sortable(slice_table(slices, shown, MOST_SLICE_METRICS, "slice"), remark=remark))
         parts += slice_findings(slices, shown)
     fixed = [Paragraph("Slices do not follow the slider.")] if has_slider(model) else []
-    chart = dots.slices(models, most=MOST_SLICES_AS_DOTS)
-    return [Group(title, [*fixed, Group("", [chart, Group("", parts, "narrow")], "columns")])]
+    charts: list[PagePart] = [slice_chart(models, most=MOST_SLICES_AS_DOTS)]
+    charts += [over_time(models)] if timeline_of(slices) and not by_time else []
+    return [Group(title, [*fixed, Group("", [*charts, Group("", parts, "narrow")], "columns")])]

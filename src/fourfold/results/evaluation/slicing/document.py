@@ -11,6 +11,8 @@ from fourfold.results.evaluation.slices import Slices, slices_of
 from fourfold.results.evaluation.slicing.gaps import Ends, criteria_of, gaps_of
 from fourfold.results.evaluation.slicing.rarity import restated_slices
 from fourfold.results.evaluation.slicing.reference import contrasts, reference_of
+from fourfold.results.evaluation.slicing.timeline import timeline_of
+from fourfold.results.evaluation.slicing.trend import trend_of
 from fourfold.results.finding import Finding
 
 if TYPE_CHECKING:
@@ -19,8 +21,8 @@ if TYPE_CHECKING:
 
 def slicing_document(model: Estimates) -> Document:
     if (slices := slices_of(model)) is None:
-        return {"slices": [], "gaps": {}, "reference": None, "fairness": {}}
-    gaps, reference = gaps_of(slices), reference_of(slices)
+        return {"slices": [], "gaps": {}, "reference": None, "fairness": {}, "trend": None}
+    gaps, reference, timeline = gaps_of(slices), reference_of(slices), timeline_of(slices)
     return {
         "slices": list(_slice_documents(slices)),
         "gaps": {
@@ -41,6 +43,7 @@ def slicing_document(model: Estimates) -> Document:
             }
             for each in criteria_of(gaps, model.options.level)
         },
+        "trend": timeline and trend_of(timeline).to_dict(),
     }
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from fourfold.base.text import listing, plural, quote, quotes
+from fourfold.base.text import listing, percentage, plural, quote, quotes
 from fourfold.render.numbers import figure, interval_title, short, span
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.render.text import fits
@@ -11,6 +11,8 @@ from fourfold.results.evaluation.slices import Slices
 from fourfold.results.evaluation.slicing.gaps import CRITERIA, End, Gap, criteria_of, gaps_of
 from fourfold.results.evaluation.slicing.rarity import restated_slices
 from fourfold.results.evaluation.slicing.reference import contrasts, reference_of
+from fourfold.results.evaluation.slicing.timeline import timeline_of
+from fourfold.results.evaluation.slicing.trend import trend_of
 from fourfold.results.finding import untested_among
 
 MOST_RESTATED = 3
@@ -22,7 +24,8 @@ CRITERION_TITLES = dict(
 def slice_findings(slices: Slices, shown: Sequence[int]) -> list[Section]:
     """What the tests found, and the gaps. `shown` are the slices to set against the reference."""
     gaps = gaps_of(slices)
-    sections = [Paragraph(_of_the_marks(slices)), *_of_rarity(slices), *_of_gaps(slices, gaps)]
+    trend = [Paragraph(str(trend_of(timeline)))] if (timeline := timeline_of(slices)) else []
+    sections = [Paragraph(_of_the_marks(slices)), *trend, *_of_rarity(slices), *_of_gaps(slices, gaps)]
     if (reference := reference_of(slices)) is None:
         return sections
     return [*sections, *_against(slices, reference, shown), *_of_fairness(slices, gaps)]
@@ -48,7 +51,7 @@ def _of_rarity(slices: Slices) -> list[Section]:
         share = slices.estimates(whole.measure("prevalence"))[number].value
         sentences.append(
             f"In {quote(slices.title(number))}, {listing(names)} {'is' if len(names) == 1 else 'are'} lower"
-            f" only because it has fewer positives, {100 * share:.2g}% of its rows. With the other rows'"
+            f" only because it has fewer positives, {percentage(share)} of its rows. With the other rows'"
             f" share, {'it' if len(names) == 1 else 'they'} would be"
             f" {listing(map(figure, restated[number].values()))}."
         )
