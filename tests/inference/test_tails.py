@@ -14,7 +14,8 @@ from fourfold.inference.settings import Settings
 from fourfold.measures.names import parse_measure
 from simulations import tails
 from simulations.confusions import diagnostic, grades, many_classes
-from simulations.populations import labelled, mass_of
+from simulations.false_alarms import paired_alarms
+from simulations.populations import Population, labelled, mass_of
 from simulations.tails import Case
 
 OF_CLASSES = ["macro_precision", "balanced_accuracy"]
@@ -111,3 +112,8 @@ def test_one_false_positive_leaves_room_for_a_far_higher_likelihood_ratio():
     found = ff.evaluate(actual=actual, predicted=predicted)["lr_positive"]
     # A rate of 0.05% gives 100 negatives a false positive about one time in 20.
     assert found.value == pytest.approx(80) and found.high > 0.8 / 0.0005
+
+
+def test_equal_ratios_differ_about_as_often_as_the_level_says():
+    alarms = paired_alarms(Population(), 200, 400, list(map(parse_measure, RATIOS)))
+    assert alarms.min() >= 0.02 and alarms.max() <= 0.065

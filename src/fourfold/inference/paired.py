@@ -13,7 +13,7 @@ from fourfold.inference.few_clusters import classes_of_few, why_few_in_pair
 from fourfold.inference.influence import farthest_row, influence_of
 from fourfold.inference.intervals import ASTRAY, holds
 from fourfold.inference.rare_classes import why_too_rare
-from fourfold.inference.resampling import Resamples, resampled_class, resamples
+from fourfold.inference.resampling import Resamples, percentiles, resampled_class, resamples
 from fourfold.inference.settings import UNMEASURABLE, Paired, Settings
 from fourfold.inference.shares import FN, TP, as_share, class_members, hit_shares
 from fourfold.inference.trainings import mean_difference
@@ -176,12 +176,23 @@ def _resampled(
 
 
 def _of_ratios(change: float, draws: list[Floats], drawn: Resamples, level: float) -> Test:
-    """A ratio over a small cell has no finite variance, so large differences are taken on a log scale."""
-    unit = np.median(draws, axis=1).min()
-    with np.errstate(invalid="ignore", over="ignore"):
-        squeezed = np.arcsinh(divide(draws[1] - draws[0], unit))
-        low, high, p = _from_draws(np.arcsinh(divide(change, unit)), [0 * squeezed, squeezed], drawn, level)
-        return unit * np.sinh(low), unit * np.sinh(high), p
+    """A ratio over a small cell has no finite variance, so the test is on the logs.
+
+    The difference is the two ratios' geometric mean times 2 sinh of half the difference in their logs.
+    """
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        logs = [np.log(each) / 2 for each in draws]
+        least, size, most = np.exp(percentiles(logs[0] + logs[1], float(critical(level, drawn.freedom))))
+        low, high, p = _from_draws(np.arcsinh(change / size / 2), logs, drawn, level)
+        return *_product((least, size, most), (2 * np.sinh(low), change / size, 2 * np.sinh(high))), p
+
+
+def _product(sizes: tuple[Array, Array, Array], signed: tuple[Array, Array, Array]) -> tuple[Array, Array]:
+    """Bounds from each factor's low, value and high. They leave out 0 just when the signed factor's do."""
+    (least, size, most), (low, value, high) = sizes, signed
+    below = np.hypot(size * (value - low), low * (np.where(low > 0, least, most) - size))
+    above = np.hypot(size * (high - value), high * (np.where(high < 0, least, most) - size))
+    return size * value - below, size * value + above
 
 
 def _mcnemar_name(mass: Mass) -> str:
@@ -214,10 +225,8 @@ def _mcnemar(old: Flags, new: Flags, groups: Ints, size: int, whole: Mass, among
     least, most = clopper_pearson(rate, changed.trials(level), level)
     balance = 2 * share - 1
     low, high = (2 * bound - 1 for bound in clopper_pearson(share, trials, level))
-    below = np.hypot(rate * (balance - low), low * (np.where(low > 0, least, most) - rate))
-    above = np.hypot(rate * (high - balance), high * (np.where(high < 0, least, most) - rate))
     p = np.minimum(2 * chance_of_at_least(np.maximum(share, 1 - share), trials, 0.5), 1)
-    return rate * balance - below, rate * balance + above, p
+    return *_product((least, rate, most), (low, balance, high)), p
 
 
 def _from_draws(
