@@ -1,5 +1,6 @@
 """How often the intervals of segmentation metrics hold the true value, and equal models seem unequal."""
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -92,9 +93,9 @@ def line_of(scenes, repeats):
     return [scenes.name, *shares, percent(alarms / repeats, alarms / repeats > 0.065)]
 
 
-def report(repeats):
+def report(repeats, each=map):
     return markdown(
         f"Coverage in % over {IMAGES} images, {repeats:,} samples a row",
         ["scenes", *METRICS, "false alarms"],
-        [line_of(scenes, repeats) for scenes in SCENES],
+        list(each(partial(line_of, repeats=repeats), SCENES)),
     )
