@@ -135,6 +135,29 @@ def test_a_margin_holds_for_a_loss_and_within_each_slice():
     assert failed(changed((2000, 0, 0), (30, 0, 0), margin=0.02, guard="recall")) == [("recall", None, "s1")]
 
 
+def test_a_margin_over_folds_allows_for_as_many_unseen_rows_as_the_exact_bound():
+    table = {"actual": ACTUAL[:300], "old": SCORE[:300], "new": SCORE[:300], "fold": np.arange(300) % 5}
+    checks = ff.compare(table, score=["old", "new"], fold="fold", metric="accuracy", margin=0.01).checks
+    assert checks["low"].item() <= -binomtest(0, 300).proportion_ci().high
+
+
+def test_flags_have_no_classes_to_leave_unchecked():
+    right = (SCORE >= 0.5) == ACTUAL
+    comparison = ff.compare(correct={"old": right, "new": right}, fail_on_regression=True)
+    assert comparison.passed and "class" not in words(comparison)
+
+
+def test_one_bad_run_among_few_is_no_regression():
+    runs = [noisy_copy(ACTUAL, 2, rate, seed) for seed, rate in enumerate((0.1, 0.1, 0.1, 0.1, 0.1, 0.25))]
+    old, new = np.reshape(runs, (2, -1))
+    table = {"actual": np.tile(ACTUAL, 3), "old": old, "new": new, "country": np.tile(COUNTRY, 3)}
+    table["run"], table["id"] = np.divmod(np.arange(9000), 3000)
+    given = {"predicted": ["old", "new"], "by": "country", "guard": "recall"}
+    assert not ff.compare(table, **given).passed
+    over_runs = ff.compare(table, **given, run="run", id="id")
+    assert over_runs.passed and over_runs.ranking["tied_with_best"].all()
+
+
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision", "f1", "mcc", "log_loss"])
 def test_a_few_rows_without_a_change_prove_no_small_margin(metric):
     given = {"metric": metric, "margin": 0.02}
