@@ -13,6 +13,7 @@ import fourfold as ff
 IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 ROWS = 6_000
 COUNTRIES = ("Brazil", "Canada", "France", "India", "Japan", "Kenya", "Mexico", "Poland")
+CANDIDATES = ["current", "small", "linear", "forest", "tuned"]
 ANIMALS = ("cat", "lynx", "fox", "dog", "wolf", "deer", "horse", "sheep", "goat", "cow")
 
 
@@ -78,6 +79,7 @@ def main() -> None:
         "slices": new.plot.slices,
         "trend": fading_model().plot.trend,
         "differences": comparison.plot.differences,
+        "ranking": ff.compare(Path(__file__).with_name("candidates.csv"), score=CANDIDATES).plot.ranking,
     }
     IMAGES.mkdir(exist_ok=True)
     for name, draw in charts.items():

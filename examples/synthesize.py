@@ -61,6 +61,18 @@ def fraud(name, monday, seed, rows=12_000):
     )
 
 
+def candidates(rows=3000):
+    """Five models of churn: "small" is nearly as good as "current", and "tuned" is shy in the north."""
+    rng = np.random.default_rng(7)
+    region = rng.choice(["east", "north", "south", "west"], rows, p=[0.3, 0.15, 0.3, 0.25])
+    churned, shared, scores = rng.random(rows) < 0.3, rng.normal(size=rows), {}
+    for name, skill in (("current", 1.6), ("small", 1.59), ("linear", 1.3), ("forest", 1.8), ("tuned", 1.86)):
+        signal = skill * churned + 0.96 * shared + 0.28 * rng.normal(size=rows)
+        shy = 1.2 * (region == "north") * (name == "tuned")
+        scores[name] = sigmoid(skill * (signal - skill / 2) + np.log(0.3 / 0.7) - shy).round(3)
+    write_csv("candidates.csv", region=region, actual=churned.astype(int), **scores)
+
+
 def study(patients=160):
     rng = np.random.default_rng(5)
     poor = rng.random(patients) < 0.35
@@ -163,6 +175,7 @@ if __name__ == "__main__":
     rain()
     fraud("fraud_may.csv", date(2026, 5, 4), seed=2)
     fraud("fraud_june.csv", date(2026, 6, 1), seed=3)
+    candidates()
     study()
     intents()
     comments()
