@@ -35,7 +35,7 @@ class Contest:
             return cls._of_runs(population, random, rows, models)
         samples = population.draw(random, rows, models)
         mass = samples[0].mass
-        design = {"weight": None if mass.squares is None else mass.weight, "cluster": mass.cluster}
+        design = {"weight": None if mass.square is None else mass.weight, "cluster": mass.cluster}
         return cls(samples[0].decisions.actual, list(map(_answers, samples)), design)
 
     @classmethod
