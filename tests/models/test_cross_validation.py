@@ -9,6 +9,7 @@ from sklearn import model_selection as selection
 from sklearn.datasets import make_classification, make_multilabel_classification
 from sklearn.linear_model import LogisticRegression, RidgeClassifier
 from sklearn.naive_bayes import GaussianNB
+from sklearn.svm import SVC
 from sklearn.tree import DecisionTreeClassifier
 
 import fourfold as ff
@@ -77,6 +78,12 @@ def test_columns_of_a_frame_may_be_named():
     assert len(found.slices) == 2
 
 
+def test_a_precomputed_kernel_is_cut_to_the_training_rows():
+    model, kernel = SVC(kernel="precomputed"), X @ X.T
+    expected = selection.cross_val_score(model, kernel, Y)
+    assert ff.cross_validate(model, kernel, Y).folds["accuracy"].to_list() == close(expected.tolist())
+
+
 def test_several_labels_a_row():
     features, labels = make_multilabel_classification(150, random_state=0)
     tree = DecisionTreeClassifier(max_depth=3, random_state=0)
@@ -114,6 +121,10 @@ def test_a_smaller_training_set_widens_the_interval():
         ({"models": [GaussianNB()]}, "by name"),
         ({"y": "label"}, "labels themselves"),
         ({"y": Y[1:]}, "cannot be split"),
+        ({"models": {1: GaussianNB(), "1": GaussianNB()}}, "name of its own"),
+        ({"groups": [None, *GROUPS[1:]]}, "no group"),
+        ({"groups": pd.Series(GROUPS).mask(GROUPS == 0)}, "no group"),
+        ({"cv": selection.LeaveOneOut()}, "cross_val_predict"),
         ({"cv": 1}, "cannot be split"),
         ({"cv": selection.KFold(5), "groups": GROUPS}, "both in training and in the test"),
         ({"cv": [(np.arange(200), np.arange(100, 240))] * 2}, "rows that it trains on"),

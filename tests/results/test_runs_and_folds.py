@@ -101,6 +101,7 @@ def test_a_model_that_was_trained_once_is_said_to_be():
     found = ff.compare(seeds({"a": [1], "b": [3, 3.1, 2.9]}), **BY_RUN)
     assert found.verdict == "better" and 'one run of "a"' in note(found, "single-run")
     assert found.runs["model"].to_list() == ["a", "b", "b", "b"]
+    assert "1 to 3 runs of 500 rows." in str(found) and "on 1 to 3 runs of 500 rows" in found.to_html()
 
 
 def test_files_tallies_and_the_command_agree_on_runs(tmp_path, fourfold):

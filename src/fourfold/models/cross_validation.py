@@ -10,8 +10,10 @@ from fourfold.base.arrays import Array, Ints
 from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
 from fourfold.base.option import Stage, keywords
+from fourfold.base.spelling import spell
 from fourfold.base.text import plural
 from fourfold.interpret.dataset import Dataset, with_warnings
+from fourfold.interpret.long_tables import FEWEST_FOLD_ROWS
 from fourfold.interpret.opening import counted
 from fourfold.interpret.picking import is_names
 from fourfold.interpret.planning import Output
@@ -21,7 +23,7 @@ from fourfold.options import Options, options_of
 from fourfold.results.comparison.comparison import comparison_of
 from fourfold.results.estimates import check_names
 from fourfold.results.evaluation.evaluation import evaluation_of_dataset
-from fourfold.sources.containers import frame_columns, is_frame
+from fourfold.sources.containers import as_objects, frame_columns, is_frame, plain
 from fourfold.tally.layout import TEST_TO_TRAIN
 
 Split: TypeAlias = tuple[Ints, Ints]
@@ -72,6 +74,8 @@ def cross_validate(
 
 def _named(models: Any, options: Options) -> dict[str, Any]:
     named = {str(k): each for k, each in models.items()} if isinstance(models, Mapping) else {"model": models}
+    if isinstance(models, Mapping) and len(named) < len(models):
+        raise InputError("Two models have names that read alike as text. Give each a name of its own.")
     if not named or not all(hasattr(model, "fit") for model in named.values()):
         raise InputError('Give one model that has fit, or several by name, as in {"forest": a, "linear": b}.')
     if len(named) == 1 and options.changed(Stage.COMPARISON):
@@ -91,15 +95,17 @@ def _as_values(given: Any) -> Any:
     return np.asarray(given) if isinstance(given, list | tuple | range) else given
 
 
-def _rows(values: Any, index: Ints) -> Any:
+def _rows(values: Any, index: Ints, axis: int = 0) -> Any:
     from sklearn.utils import _safe_indexing
 
-    return _safe_indexing(values.tocsr() if hasattr(values, "tocsr") else values, index)
+    return _safe_indexing(values.tocsr() if hasattr(values, "tocsr") else values, index, axis=axis)
 
 
 def _splits(cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
     from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
+    if groups is not None and any(value is None for value in map(spell, as_objects(plain(groups, "groups")))):
+        raise InputError("Some rows have no group. Give each a group, if need be one of its own.")
     try:
         splitter = check_cv(cv, y, classifier=True)
         if groups is not None and (cv is None or hasattr(cv, "__index__")):
@@ -112,6 +118,12 @@ def _splits(cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
         raise InputError(f"The rows cannot be split: {error}") from None
     if len(splits) < 2:
         raise InputError(f"cv gives {plural(len(splits), 'split')}. Give one that makes two or more.")
+    if sum(len(test) for _, test in splits) < FEWEST_FOLD_ROWS * len(splits):
+        raise InputError(
+            f"The splits of cv test under {FEWEST_FOLD_ROWS} rows each on average, too few for a figure of"
+            " each. Give fewer folds, or pool the answers of scikit-learn's cross_val_predict in evaluate or"
+            " compare."
+        )
     for train, test in splits:
         if np.isin(test, train).any():
             raise InputError("A split of cv tests on rows that it trains on. Keep those apart.")
@@ -125,10 +137,15 @@ def _splits(cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
 
 def _answers(model: Any, X: Any, y: Any, split: Split, options: Options) -> tuple[Any, Any]:
     from sklearn.base import clone
+    from sklearn.utils import get_tags
 
     train, test = split
-    fitted = clone(model).fit(_rows(X, train), _rows(y, train))
-    found = Answers(fitted, _rows(X, test), _rows(y, test), options).as_options()
+    seen, held_out = _rows(X, train), _rows(X, test)
+    if hasattr(model, "__sklearn_tags__") and get_tags(model).input_tags.pairwise:
+        # The columns of a kernel or of distances are rows too, and a model may see only those it trains on.
+        seen, held_out = _rows(seen, train, axis=1), _rows(held_out, train, axis=1)
+    fitted = clone(model).fit(seen, _rows(y, train))
+    found = Answers(fitted, held_out, _rows(y, test), options).as_options()
     return found.predicted, found.score
 
 

@@ -27,7 +27,8 @@ def verdict_sentence(differences: Differences, challenger: int) -> str:
     values = [figure(differences.models[number].estimate(main).value) for number in (challenger, 0)]
     evidence = f"{first.term_of(main)} {values[0]} against {values[1]}, {p_equals(found.p)}"
     if verdict == "not distinguishable":
-        rows = extent(first, "token" if first.predictions.spans else first.predictions.unit)
+        unit = "token" if first.predictions.spans else first.predictions.unit
+        rows = extent(first, unit, [differences.models[challenger]])
         opening = f"{new} is not distinguishable from {old} on {rows}: {evidence}."
     else:
         opening = f"{new} is {verdict} than {old}: {evidence}."
@@ -50,7 +51,7 @@ def own_cuts(differences: Differences, most: int = 8) -> str:
 
 def data_sentences(dataset: Dataset, differences: Differences) -> str:
     cuts = own_cuts(differences)
-    opening = introduction(dataset, differences.models[0], with_outputs=False, with_threshold=not cuts)
+    opening = introduction(dataset, *differences.models, with_outputs=False, with_threshold=not cuts)
     return opening + (cuts and f" Cut {cuts}.")
 
 

@@ -48,7 +48,7 @@ OF_A_TREND = (
 def methods(dataset: Dataset, models: list[Estimates], own: Sequence[str] = ()) -> list[str]:
     """`own` are the sentences of a kind of result."""
     return [
-        *_of_data(dataset, models[0]),
+        *_of_data(dataset, *models),
         *_of_cuts(models),
         *_of_intervals(models),
         *own,
@@ -75,7 +75,7 @@ def _of_slices(model: Estimates) -> list[str]:
     ]
 
 
-def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
+def _of_data(dataset: Dataset, model: Estimates, *rivals: Estimates) -> list[str]:
     classes, mass, read = (
         model.predictions.classes,
         model.predictions.mass,
@@ -90,7 +90,7 @@ def _of_data(dataset: Dataset, model: Estimates) -> list[str]:
     left_out = f" ({read - model.rows:,} more were left out)" if read > model.rows else ""
     found = [
         f"Performance was evaluated with fourfold {__version__} on"
-        f" {extent(model, dataset.unit)}{left_out} and {kinds}{positive}."
+        f" {extent(model, dataset.unit, rivals)}{left_out} and {kinds}{positive}."
     ]
     found += [f"Each figure is the mean over the {noun(model)}s."] if mass.trainings else []
     found += [note.message for note in dataset.notes if note.code == "spans"]

@@ -35,12 +35,16 @@ SHORT_TITLES = {
 
 
 def introduction(
-    dataset: Dataset, model: Estimates, *, with_outputs: bool = True, with_threshold: bool = True
+    dataset: Dataset,
+    model: Estimates,
+    *rivals: Estimates,
+    with_outputs: bool = True,
+    with_threshold: bool = True,
 ) -> str:
     """The source, its rows, and which columns were read."""
     predictions = model.predictions
     rows, read, trainings = (
-        extent(model, dataset.unit),
+        extent(model, dataset.unit, rivals),
         dataset.rows_read_of(predictions),
         predictions.mass.trainings,
     )

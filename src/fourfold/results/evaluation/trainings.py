@@ -52,14 +52,16 @@ def rows_of(model: Estimates) -> dict[Training, int]:
     return {name: int(rows[cells].sum()) for name, cells in trainings.cells.items()} if trainings else {}
 
 
-def extent(model: Estimates, unit: str) -> str:
-    """Such as `5 runs of 1,000 rows`, or `1,000 rows in 5 folds`."""
+def extent(model: Estimates, unit: str, rivals: Sequence[Estimates] = ()) -> str:
+    """Such as `5 runs of 1,000 rows`, or `1,000 rows in 5 folds`. Rivals may have other numbers of runs."""
     rows = rows_of(model)
     runs = len({name.run for name in rows})
     if not rows:
         return plural(model.rows, unit)
     if model.predictions.mass.has_runs:
-        return f"{plural(runs, 'run')} of {plural(round(model.rows / runs), unit)}"
+        counts = sorted({runs, *(len(rival.sample.by_run) for rival in rivals)})
+        fewest = f"{counts[0]:,} to " * (len(counts) > 1)
+        return f"{fewest}{plural(counts[-1], 'run')} of {plural(round(model.rows / runs), unit)}"
     if runs == len(rows):
         return f"{plural(runs, 'split')} of {plural(round(model.rows / runs), unit)}"
     repeats = f"{plural(runs, 'repeat')} of " * (runs > 1)
