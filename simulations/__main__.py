@@ -39,7 +39,7 @@ PARTS = {
     "slices": slices,
 }
 # These hand their rows or columns to the processes one by one.
-DIVIDED = ("masks", "registry", "coverage", "tails", "designs", "runs", "folds")
+DIVIDED = ("masks", "registry", "coverage", "tails", "designs", "runs", "folds", "gate")
 
 
 def main():

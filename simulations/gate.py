@@ -1,6 +1,7 @@
 """How often the whole gate fails an equally good model, and how often a margin passes one that is too bad."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -65,17 +66,23 @@ def margin_passes(population, metric, rows, spoilt, is_copy, repeats):
     return loss, *np.mean(passed, 0)
 
 
-def report(repeats):
-    repeats, guarded, margins = max(repeats // 2, 1), [], []
-    for population, guards, slices in GUARDED:
-        alarms = failures(population, guards, slices, repeats)
-        power = failures(population, guards, slices, max(repeats // 5, 1), SPOILT_IN_SLICE)
-        rates = percent(alarms, alarms > RISK), percent(power)
-        guarded.append([population.name, ", ".join(guards), slices, *rates])
-    for population, metric, rows, spoilt, is_copy in MARGINS:
-        loss, wrongly, rightly = margin_passes(population, metric, rows, spoilt, is_copy, repeats)
-        rates = percent(wrongly, wrongly > RISK), percent(rightly)
-        margins.append([population.name, metric, f"{rows:,}", "yes" * is_copy, f"{loss:.3f}", *rates])
+def _guarded_line(case, repeats):
+    population, guards, slices = case
+    alarms, power = failures(*case, repeats), failures(*case, max(repeats // 5, 1), SPOILT_IN_SLICE)
+    return [population.name, ", ".join(guards), slices, percent(alarms, alarms > RISK), percent(power)]
+
+
+def _margin_line(case, repeats):
+    population, metric, rows, _, is_copy = case
+    loss, wrongly, rightly = margin_passes(*case, repeats)
+    rates = percent(wrongly, wrongly > RISK), percent(rightly)
+    return [population.name, metric, f"{rows:,}", "yes" * is_copy, f"{loss:.3f}", *rates]
+
+
+def report(repeats, each=map):
+    repeats = max(repeats // 2, 1)
+    guarded = each(partial(_guarded_line, repeats=repeats), GUARDED)
+    margins = each(partial(_margin_line, repeats=repeats), MARGINS)
     return "\n".join(
         [
             markdown(

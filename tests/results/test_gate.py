@@ -217,6 +217,13 @@ def test_the_command_writes_a_comment_with_the_outcome_first_and_the_detail_fold
     assert done.json["gate"]["margin"] == 0.5 and "recall" in done.json["gate"]["not_checked"]
 
 
+def test_a_gate_that_passes_into_a_file_still_warns_in_the_log(fourfold, tmp_path):
+    pl.DataFrame({"actual": ACTUAL, "old": SCORE, "new": SCORE / 3}).write_csv(path := tmp_path / "p.csv")
+    flags = ("--score", "old", "--score", "new", "--fail-on-regression", "--output", tmp_path / "comment.md")
+    done = fourfold("compare", path, *flags)
+    assert done.status == 0 and '"new" is clearly worse in recall' in " ".join(done.err.split())
+
+
 def test_equal_models_rarely_fail_many_guards():
     # Without a correction, these 33 checks would fail about a third of the pairs.
     assert failures(Population(), ("accuracy", "roc_auc", "brier"), 10, 60) <= 0.1
