@@ -55,13 +55,15 @@ def test_each_slice_gets_mcnemars_test_with_false_discoveries_controlled():
     assert table["rows"].to_list() == list(map(sum, SLICES.values()))
 
 
-def test_a_slice_is_compared_as_its_rows_alone_would_be():
+@pytest.mark.parametrize("metric", ["recall", "accuracy"])
+@pytest.mark.parametrize("design", [{}, {"weight": "w"}, {"weight": "w", "weight_kind": "frequency"}])
+def test_a_slice_is_compared_as_its_rows_alone_would_be(metric, design):
     rows = paired_rows().with_columns(w=1 + pl.int_range(pl.len()) % 3)
-    alone = compared(rows.filter(g="b"), by=None, weight="w", metric="recall")["recall"]
-    within = compared(rows, weight="w", metric="recall").slices.filter(g="b")
-    assert within.select("value", "low", "high", "p").row(0) == close(
-        (alone.value, alone.low, alone.high, alone.p)
-    )
+    table = compared(rows, metric=metric, **design).slices
+    for name in "bde":
+        alone = compared(rows.filter(g=name), by=None, metric=metric, **design)[metric]
+        within = table.filter(g=name).select("value", "low", "high", "p").row(0)
+        assert within == close((alone.value, alone.low, alone.high, alone.p))
 
 
 def test_the_control_spans_all_models():

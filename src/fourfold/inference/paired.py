@@ -80,6 +80,28 @@ def class_differences(metric: Metric, first: Sample, second: Sample, settings: S
     ]
 
 
+def group_differences(
+    measure: Measure, first: Sample, second: Sample, groups: Ints, size: int, settings: Settings
+) -> list[Paired] | None:
+    """The difference within every slice at once, for a share of fixed, independent rows; else None."""
+    (measure, kind), mass = estimator_of(measure, first), first.mass
+    if not isinstance(kind, Share | RowShare) or (isinstance(kind, Share) and not kind.is_of_fixed_rows):
+        return None
+    if not mass.is_plain or mass.strata or mass.why_unsound:
+        return None
+    (share, old), (_, new) = as_share(measure, kind, first), as_share(measure, kind, second)
+    (cells,), mass = share.among[old].nonzero(), mass_for(measure, first)
+    hits = share.hits[old[cells]], share.hits[new[cells]]
+    before, after = (hit_shares(each, mass[cells], groups[cells], size).value for each in hits)
+    test = _mcnemar(*hits, groups[cells], size, mass, cells, settings.level)
+    return [
+        Paired(change, reason=measure.metric.undefined)
+        if math.isnan(change)
+        else _finished(measure.metric, Paired(change, low, high, p, _mcnemar_name(mass)), settings)
+        for change, low, high, p in np.array([after - before, *test]).T.tolist()
+    ]
+
+
 def _is_of_positives_found(kind: Share) -> bool:
     hits, among = (np.flatnonzero(kinds).tolist() for kinds in (kind.hits, kind.among))
     return kind.of is None and (hits, among) == ([TP], [TP, FN])

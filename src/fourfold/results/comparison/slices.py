@@ -1,15 +1,16 @@
 """The paired difference within each slice."""
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fourfold.inference.multiplicity import benjamini_hochberg
+from fourfold.inference.paired import difference, group_differences
 from fourfold.inference.settings import Paired
+from fourfold.measures.names import Measure
 from fourfold.results.comparison.checks import loss
 from fourfold.results.comparison.differences import Differences, Verdict, verdict_on
-from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.slices import Slices, slices_of
 from fourfold.results.finding import Finding
 
 
@@ -36,17 +37,27 @@ def _changes(differences: Differences) -> dict[int, list[SliceChange]]:
     sliced = [each for model in differences.models if (each := slices_of(model))]
     if not sliced:
         return found
-    main, level, tests = differences.main, differences.models[0].options.level, []
-    for by, *models in zip(sliced[0].keys, *(each.one_by_one() for each in sliced), strict=True):
-        within, values = replace(differences, models=models), [each.estimate(main).value for each in models]
-        tests += [(k, by, models[0].rows, values[0], values[k], within.between(main, 0, k)) for k in found]
-    adjusted = benjamini_hochberg([change.p for *_, change in tests]).tolist()
-    for (number, by, rows, before, after, change), p in zip(tests, adjusted, strict=True):
-        finding = Finding.of(p, level, change.reason, if_so=change.value != 0)
-        verdict = verdict_on(main, change.value, finding)
-        found[number].append(SliceChange(by, rows, before, after, change, p, finding, verdict))
+    main, first = differences.main, sliced[0]
+    tests = [_within(main, first, other) for other in sliced[1:]]
+    adjusted = benjamini_hochberg([each.p for row in tests for each in row]).reshape(len(tests), -1)
+    for number, row, ps in zip(found, tests, adjusted.tolist(), strict=True):
+        before, after = (each.values(main).tolist() for each in (first, sliced[number]))
+        for k, (change, p) in enumerate(zip(row, ps, strict=True)):
+            finding = Finding.of(p, first.whole.options.level, change.reason, if_so=change.value != 0)
+            outcome = change, p, finding, verdict_on(main, change.value, finding)
+            found[number].append(
+                SliceChange(first.keys[k], int(first.rows[k]), before[k], after[k], *outcome)
+            )
     for changes in found.values():
         changes.sort(
             key=lambda each: (each.verdict != "worse", -np.nan_to_num(loss(main, each.change.value)))
         )
     return found
+
+
+def _within(measure: Measure, first: Slices, second: Slices) -> list[Paired]:
+    samples, settings = (first.whole.sample, second.whole.sample), first.whole.settings
+    return group_differences(measure, *samples, first.groups, len(first.keys), settings) or [
+        difference(measure, one.sample, other.sample, settings)
+        for one, other in zip(first.one_by_one(), second.one_by_one(), strict=True)
+    ]
