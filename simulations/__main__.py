@@ -1,4 +1,4 @@
-"""Print the tables of docs/intervals.md."""
+"""Print the tables of the manual."""
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
