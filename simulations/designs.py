@@ -48,6 +48,22 @@ class ManyClasses:
         return {"actual": actual.astype(float), "predicted": np.where(is_wrong, mistaken, actual)}
 
 
+@dataclass(frozen=True)
+class LongTail:
+    """Classes whose sizes fall as 1, 1/2, 1/3 and so on. A fifth of the answers are guesses."""
+
+    classes: int
+    metrics = OF_MANY
+
+    def draw(self, random, rows):
+        sizes = 1 / np.arange(1, self.classes + 1)
+        actual, guess = random.choice(self.classes, (2, rows), p=sizes / sizes.sum())
+        return {
+            "actual": actual.astype(float),
+            "predicted": np.where(random.random(rows) < 0.8, actual, guess),
+        }
+
+
 RARE, HIDDEN, COMMON = World(0.005, 3.2, 2.4), World(0.02, 3.5, 2.3, hidden=0.1), World(0.3, 2.0, 1.2)
 
 
@@ -136,14 +152,19 @@ def flatterer(random, rows):
     return np.where(random.random(len(rows["actual"])) < 0.5, flagged(rows), right_in(0.97)(random, rows))
 
 
+def grader(random, rows):
+    return np.clip(random.normal(25 + 50 * rows["actual"], 17).round(), 0, 100)
+
+
 def disputes_first(random, rows):
-    return unlabelled(rows, drawn_from(random, rows["proxy"] != flagged(rows), (150, 150)))
+    answers = rows["predicted"] if "predicted" in rows else flagged(rows)
+    return unlabelled(rows, drawn_from(random, rows["proxy"] != answers, (150, 150)))
 
 
 @dataclass(frozen=True)
 class Design:
     name: str
-    world: World | ManyClasses
+    world: World | ManyClasses | LongTail
     rows: int
     labelled: Callable
 
@@ -164,6 +185,10 @@ DESIGNS = [
     Design("300 at random: `unlabelled`", COMMON, 20_000, at_random),
     Design("judge right in 93%: `proxy`", COMMON, 20_000, judged(right_in(0.93))),
     Design("judge right in 99%: `proxy`", COMMON, 20_000, judged(right_in(0.99))),
+    Design(
+        "judge right in 93%, 5% positives: `proxy`", World(0.05, 2.6, 1.8), 20_000, judged(right_in(0.93))
+    ),
+    Design("judge who grades from 0 to 100: `proxy`", COMMON, 20_000, judged(grader)),
     Design("useless judge: `proxy`", COMMON, 20_000, judged(right_in(0.5))),
     Design("judge who flatters the model: `proxy`", COMMON, 20_000, judged(flatterer)),
     Design("disputed rows labelled first: `proxy`", COMMON, 20_000, judged(right_in(0.93), disputes_first)),
@@ -174,6 +199,13 @@ DESIGNS = [
         lambda random, rows: audit(random, rows, 300, 300),
     ),
     Design("5 classes, judge right in 93%: `proxy`", ManyClasses(), 20_000, judged(right_in(0.93))),
+    Design("10 classes, judge right in 93%: `proxy`", LongTail(10), 20_000, judged(right_in(0.93))),
+    Design(
+        "10 classes, disputed rows first: `proxy`",
+        LongTail(10),
+        20_000,
+        judged(right_in(0.93), disputes_first),
+    ),
 ]
 
 
@@ -261,7 +293,7 @@ def report(repeats, apply=map):
         [
             markdown("Coverage with few labels", ["design", *METRICS], rows(coverage_row, is_binary)),
             markdown(
-                "With five classes", ["design", *OF_MANY], rows(coverage_row, lambda x: not is_binary(x))
+                "With several classes", ["design", *OF_MANY], rows(coverage_row, lambda x: not is_binary(x))
             ),
             markdown(
                 "Width against the labels alone",

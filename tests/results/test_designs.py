@@ -1,6 +1,7 @@
 """Audits, strata, unlabelled rows and a proxy label."""
 
 import pickle
+import warnings
 
 import duckdb
 import numpy as np
@@ -103,7 +104,10 @@ def test_the_two_sample_columns_state_a_design_only_together():
     both = sample | {"sample_stratum": stratum, "sample_weight": weight}
     assert ff.evaluate(both).recall.value == close(60 / 160)
     assert ff.evaluate(both).to_dict()["columns"]["strata"] == ["sample_stratum"]
-    assert ff.evaluate(sample | {"sample_weight": weight}).recall.value == close(30 / 32)
+    assert ff.evaluate(both | {"own": np.arange(80) % 2}, strata="own").recall.value == close(60 / 160)
+    for name in ("sample_weight", "sample_stratum"):
+        with pytest.warns(ff.InputWarning, match=f"counts alike, although there is a column .{name}"):
+            assert ff.evaluate(sample | {name: both[name]}).recall.value == close(30 / 32)
     assert ff.evaluate(both | {"own": np.ones(80)}, weight="own").recall.value == close(30 / 32)
 
 
@@ -171,6 +175,85 @@ def test_a_rare_answer_of_the_proxy_needs_no_label_of_its_own(judged):
     assert ev.f1.value == pytest.approx(ff.evaluate(judged, score="score", proxy="judge").f1.value, abs=0.002)
 
 
+@pytest.mark.parametrize(
+    "name", ["10 classes, judge", "10 classes, disputed", "judge who grades", "judge right in 93%, 5%"]
+)
+def test_parts_with_few_labels_leave_the_estimate_unbiased(name):
+    (design,) = (each for each in designs.DESIGNS if each.name.startswith(name))
+    random = np.random.default_rng(0)
+    rows = design.world.draw(random, 4000)
+    truth = np.mean(rows["actual"] == (rows["predicted"] if "predicted" in rows else rows["score"] >= 0.5))
+    with warnings.catch_warnings(action="ignore", category=ff.InputWarning):
+        errors = [ff.evaluate(**design.labelled(random, rows)).accuracy.value - truth for _ in range(100)]
+    assert abs(np.nanmean(errors)) < 0.3 * np.nanstd(errors)
+
+
+def test_labels_chosen_by_the_proxy_say_nothing_without_it():
+    keys = {"predicted": [0, 0, 0, 0, 1, 1, 1, 1], "proxy": [0, 0, 1, 1, 1, 1, 0, 0]}
+    given = rows_of(actual=[0, None, 1, None, 1, None, 0, None], rows=[20, 1980, 50, 50] * 2, **keys)
+    ev = ff.evaluate(**given)
+    assert ev.accuracy.value == close(4000 / 4200)
+    proxy = ev.to_dict()["design"]["proxy"]
+    assert (proxy["labels_alone"], proxy["labels_saved"]) == (None, None) and "say nothing alone" in repr(ev)
+    given["actual"][given["predicted"] == given["proxy"]] = None
+    with pytest.warns(ff.InputWarning, match='predicted "0" & .*"0"'):
+        assert ff.evaluate(**given).to_dict()["design"]["proxy"]["quality"] == {}
+
+
+def test_answers_of_the_proxy_that_are_no_class_are_counted(judged):
+    vague = judged.with_columns(judged["judge"].cast(str).scatter(range(0, 6000, 10), "unsure"))
+    assert "On 600 rows the proxy names none" in repr(ff.evaluate(vague, score="score", proxy="judge"))
+
+
+def test_an_ignored_label_takes_its_share_of_the_unlabelled_rows():
+    rows = rows_of(
+        actual=[1, 0, 9, None, 1, 0, None],
+        predicted=[1, 1, 1, 1, 0, 0, 0],
+        rows=[30, 10, 60, 900, 5, 45, 450],
+    )
+    ev = ff.evaluate(**rows, missing="unlabelled", ignore=9)
+    assert ev.confusion.matrix == close(np.array([[450, 100], [50, 300]]))
+    assert "150 labelled rows of 1,500" in note(ev, "unlabelled")
+    assert (ev.rows, ev.to_dict()["design"]["unlabelled"], ev.errors().height) == (90, 1350, 15)
+
+
+@pytest.mark.parametrize("mark", ["?", "-", "TODO", "-1"])
+def test_a_mark_for_a_label_to_come_draws_a_warning(mark):
+    given = {"actual": ["0", "1", mark] * 9, "predicted": ["0", "1", "1"] * 9, "missing": "unlabelled"}
+    with pytest.warns(ff.InputWarning, match="If that means missing"):
+        ff.evaluate(**given)
+    assert ff.evaluate(**given, na=mark).accuracy.value == 1
+
+
+def test_a_judge_of_right_and_wrong_is_checked_by_a_few_true_flags():
+    counts = [72, 8, 720, 2, 18, 180]
+    person = np.repeat(["yes", "no", None] * 2, counts)
+    judge = np.repeat(["correct"] * 3 + ["incorrect"] * 3, counts)
+    ev = ff.evaluate({"person": person, "judge": judge}, correct="person", proxy="judge")
+    proxy = ev.to_dict()["design"]["proxy"]
+    assert (ev.accuracy.value, proxy["if_trusted"]["accuracy"]) == close((0.8 * 0.9 + 0.2 * 0.1, 0.8))
+    assert proxy["quality"]["recall"]["value"] == close(72 / 74) and proxy["labels_saved"] > 0
+    assert ev.errors()["person"].to_list() == ["no"] * 26 and "misleads" not in repr(ev)
+    with pytest.raises(ff.InputError, match="Evaluate each model alone"):
+        ff.compare(correct={"a": person, "b": person}, missing="unlabelled")
+
+
+def test_a_filled_in_sample_serves_as_the_truth_and_for_tuning(tmp_path):
+    actual, score = scored_rows(3000)
+    whole = pl.DataFrame({"id": range(3000), "score": score, "actual": actual})
+    whole.drop("actual").write_csv(answers := tmp_path / "answers.csv")
+    ff.sample(whole, score="score", size=300).write_csv(drawn := tmp_path / "drawn.csv")
+    with pytest.raises(ff.InputError, match="already stand for"):
+        ff.evaluate(answers, truth=drawn, id="id", missing="unlabelled")
+    own = ff.evaluate(drawn, score="score")
+    assert ff.evaluate(answers, truth=drawn, id="id", missing="drop").f1.value == close(own.f1.value)
+    choice = own.choose_threshold(holdout=whole)
+    assert choice.holdout.f1.value == close(metrics.f1_score(actual, score >= choice.threshold))
+    pl.read_csv(drawn).select("id", "actual", w="sample_weight").write_csv(drawn)
+    with pytest.raises(ff.InputError, match=r"drawn.csv.*2,700 missing values"):
+        ff.evaluate(answers, truth=drawn, id="id", missing="unlabelled", weight="w")
+
+
 def test_scores_are_no_proxy(judged):
     with pytest.raises(ff.InputError, match="Cut them into labels"):
         ff.evaluate(judged, score="score", proxy=judged["score"].alias("chance"))
@@ -227,6 +310,7 @@ def test_a_stratum_without_a_label_leaves_only_what_does_not_depend_on_it(only_a
         lambda given: ff.evaluate(**given).sweep(),
         lambda given: ff.evaluate(**given, by=np.arange(3000) % 2),
         lambda given: ff.compare(**given | {"score": {"a": given["score"], "b": given["score"] ** 2}}),
+        lambda given: ff.rows_needed("precision", ff.evaluate(**given), margin=0.05),
     ],
 )
 def test_and_nothing_is_built_on_the_rest(only_alarms, ask):
@@ -278,8 +362,8 @@ def test_fully_labelled_rows_are_an_ordinary_sample():
     [
         ({"actual": [None, None], "predicted": [0, 1]}, "No row has a label"),
         ({"actual": [{"a", "b"}, None], "predicted": [{"a"}, {"b"}]}, "one actual class for each row"),
-        ({"correct": [1, None, 0]}, "a column of ones"),
-        ({"actual": [1, None, 0], "predicted": [1, 0, None]}, "missing value"),
+        ({"actual": [None, None, 2], "predicted": [0, 1, 1], "weight": [1, 1, 0]}, "No row has a label"),
+        ({"actual": [1, None, 0], "predicted": [1, 0, None]}, "only the truth may be missing"),
     ],
 )
 def test_what_cannot_stand_for_unlabelled_rows_is_refused(given, message):

@@ -24,7 +24,7 @@ from fourfold.base.spelling import (
 )
 from fourfold.base.text import listing, plural, quote, quotes, unguarded
 from fourfold.interpret.classes import PAIRS
-from fourfold.interpret.missing import is_missing
+from fourfold.interpret.missing import is_missing, leaves_unlabelled
 from fourfold.options import Options
 from fourfold.tally.cells import Coded, Key
 from fourfold.tally.counting import number_groups
@@ -78,7 +78,8 @@ class Cleaner:
         everything = found.union(filter(None, self._plain.values()))
         if coded and (codes := _truth_spellings(found, everything)):
             self._plain |= {x: codes[y] for x, y in self._plain.items() if y in codes}
-        self._note_absent_words(everything)
+        placeholders = _placeholders(found) if leaves_unlabelled(layout, options.missing) else set()
+        self._note_absent_words(everything, placeholders)
         self._case = self._one_spelling_each(actual) if options.ignore_case else {}
         self.actual = self._mapped(actual, self._as_actual)
         classes = set(labels_in(self.actual.values))
@@ -187,14 +188,21 @@ class Cleaner:
                 )
             )
 
-    def _note_absent_words(self, labels: set[str]) -> None:
-        words = sorted(label for label in labels if label.casefold() in ABSENT_WORDS - self._absent)
-        if words := [word for word in words if word not in (self._options.labels or ())]:
+    def _note_absent_words(self, labels: set[str], placeholders: set[str]) -> None:
+        absent = {label for label in labels if label.casefold() in ABSENT_WORDS - self._absent}
+        if words := sorted((absent | placeholders).difference(self._options.labels or ())):
             message = (
                 f"Counted as a class: {quotes(words)}. If that means missing, say so with"
                 f" {Options.na(words[0])}; if not, list the classes in {Options.labels}."
             )
             self.notes.append(Note("na-label", message))
+
+
+def _placeholders(labels: set[str]) -> set[str]:
+    """What people write where a label is still to come. scikit-learn's is -1, beside classes from 0."""
+    words = {"?", "??", "???", "...", "todo", "tbd", "pending", "unlabelled", "unlabeled"}
+    words.update(["-"] * ("+" not in labels), ["-1"] * ("0" in labels))
+    return {label for label in labels if label.casefold() in words}
 
 
 def _by_case(labels: Iterable[str]) -> dict[str, list[str]]:

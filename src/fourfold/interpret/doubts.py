@@ -15,6 +15,7 @@ SETTLED_BY: dict[str, tuple[Option[Any], ...]] = {
     "case-variants": (Options.ignore_case, Options.labels),
     "classes-merged": (Options.labels, Options.map_predicted),
     "codings-differ": (Options.labels, Options.map_predicted, Options.map),
+    "half-a-design": (Options.weight,),
     "header-like-data": (Options.header,),
     "ids-differ": (Options.id,),
     "labels-not-random": (),

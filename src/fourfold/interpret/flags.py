@@ -10,12 +10,12 @@ from fourfold.base.option import Stage
 from fourfold.base.spelling import ABSENT_WORDS, Value, loosely, tidy
 from fourfold.base.text import quote
 from fourfold.interpret.classes import Classes
-from fourfold.interpret.missing import Locate, is_missing
+from fourfold.interpret.missing import Locate, is_missing, leaves_unlabelled
 from fourfold.interpret.planning import Output
 from fourfold.interpret.predictions import Predictions
 from fourfold.options import TABLE, Options
 from fourfold.tally.cells import Cells, Coded, as_coded
-from fourfold.tally.layout import ACTUAL, Layout
+from fourfold.tally.layout import ACTUAL, MODEL, PROXY, Layout
 
 WRONG, RIGHT = "0", "1"
 WORDS = dict.fromkeys(("0", "no", "wrong", "incorrect", "fail", "failed"), WRONG) | dict.fromkeys(
@@ -26,11 +26,6 @@ OF_FLAGS = ("missing", "na", "map", "weight_kind")
 
 def flag_outputs(outputs: Sequence[Output], options: Options) -> list[Output]:
     """Each model's flags as its predictions."""
-    if options.states(Options.proxy) or options.missing == "unlabelled":
-        raise InputError(
-            f"{Options.correct} needs a flag on every row. Where only some were checked, give the flags as"
-            f" {Options.actual} and a column of ones as {Options.predicted}, and read the accuracy."
-        )
     for option in (Options.actual, Options.predicted, Options.score, Options.truth):
         if options.states(option):
             raise InputError(
@@ -57,7 +52,7 @@ def as_labels(cells: Cells, layout: Layout, options: Options, locate: Locate) ->
             )
         if is_missing(label := tidy(value), options) or label is None:
             return None
-        word = loosely(options.map.get(label, label))
+        word = _word(label, options)
         if word not in WORDS and word not in ABSENT_WORDS:
             raise InputError(
                 f"Column {quote(layout.name_of(key))} holds {quote(label)}, which is neither right nor wrong."
@@ -68,10 +63,29 @@ def as_labels(cells: Cells, layout: Layout, options: Options, locate: Locate) ->
         return WORDS.get(word)
 
     columns = {key: as_coded(cells.keys[key]) for key in layout.keys_of("predicted")}
+    always_right = Coded(np.zeros(len(cells), np.int8), (RIGHT,))
     flags = {key: column.renamed([flag(x, key) for x in column.values]) for key, column in columns.items()}
-    return replace(
-        cells, keys={**cells.keys, ACTUAL: Coded(np.zeros(len(cells), np.int8), (RIGHT,)), **flags}
-    )
+    if not leaves_unlabelled(layout, options.missing):
+        return replace(cells, keys={**cells.keys, ACTUAL: always_right, **flags})
+    if len(flags) > 1 or MODEL in layout.columns:
+        raise InputError(
+            f"Flags of several models need a flag on every row. Evaluate each model alone, or compare the"
+            f" rows that have all their flags with {Options.missing('drop')}."
+        )
+    # What is only known on some rows is the truth, so the model is taken to claim that each answer is right.
+    ((key, checked),) = flags.items()
+    flags = {ACTUAL: checked, key: always_right}
+    if PROXY in cells.keys:
+        proxy = as_coded(cells.keys[PROXY])
+        words = [
+            WORDS.get(_word(tidy(x) or "", options), x) if isinstance(x, str) else x for x in proxy.values
+        ]
+        flags[PROXY] = proxy.renamed(words)
+    return replace(cells, keys={**cells.keys, **flags})
+
+
+def _word(label: str, options: Options) -> str:
+    return loosely(options.map.get(label, label))
 
 
 def of_flags(model: Predictions) -> Predictions:

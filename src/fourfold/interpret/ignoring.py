@@ -13,11 +13,12 @@ from fourfold.base.text import plural, quotes
 from fourfold.interpret.classes import Classes
 from fourfold.interpret.cleaning import labels_in
 from fourfold.options import Options
-from fourfold.tally.cells import Coded, Key
+from fourfold.tally.cells import Cells, Coded, Key, as_coded
 from fourfold.tally.layout import ACTUAL, role_of
 
 # PyTorch's losses skip the first, and segmentation masks mark their unlabelled pixels with the second.
 PADDING, VOID = "-100", "255"
+IGNORED = "ignored"
 
 
 def unignored(
@@ -52,6 +53,20 @@ def unignored(
     if padding:
         message += f" If {PADDING} is a class, list it in {Options.labels}."
     return np.flatnonzero(~gone) if gone.any() else None, [*notes, Note("ignored", message)]
+
+
+def marked_as_ignored(cells: Cells, kept: Ints) -> Cells:
+    """Among unlabelled rows the others stay, without their truth, to show how many of those are like them."""
+    truth, is_ignored = as_coded(cells.keys[ACTUAL]), np.ones(len(cells), np.int8)
+    is_ignored[kept] = 0
+    stays = np.bincount(truth.codes[kept], minlength=len(truth.values)) > 0
+    keys = {
+        ACTUAL: truth.renamed(
+            [value if stay else None for value, stay in zip(truth.values, stays, strict=True)]
+        ),
+        IGNORED: Coded(is_ignored, ("no", "yes")),
+    }
+    return replace(cells, keys={**cells.keys, **keys})
 
 
 def without_ignored(classes: Classes, options: Options) -> Classes:

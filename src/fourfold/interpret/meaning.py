@@ -15,9 +15,9 @@ from fourfold.interpret.cleaning import Cleaner, cleaned_keys, labels_before_map
 from fourfold.interpret.design import with_design
 from fourfold.interpret.elements import are_elements, elements_note
 from fourfold.interpret.flags import as_labels, of_flags
-from fourfold.interpret.ignoring import unignored
+from fourfold.interpret.ignoring import marked_as_ignored, unignored
 from fourfold.interpret.long_tables import line_up, rows_read
-from fourfold.interpret.missing import Locate, complete_cells
+from fourfold.interpret.missing import Locate, complete_cells, leaves_unlabelled
 from fourfold.interpret.multilabel import MultilabelReader
 from fourfold.interpret.predictions import Predictions
 from fourfold.interpret.score_reading import BEFORE_MAP
@@ -103,7 +103,9 @@ def interpret(
     if shape.multilabel or unit != "row":
         check_one_label_a_row(layout, options)
     kept, ignored = unignored(shape.keys, raw.n, options, unit)
-    if kept is not None:
+    if kept is not None and leaves_unlabelled(layout, options.missing):
+        cells = marked_as_ignored(cells, kept)
+    elif kept is not None:
         raw, cells, origin = raw[kept], _only(cells, kept), kept if origin is None else origin[kept]
     cells, declared, cleaned = _cleaned(cells, layout, options, shape.multilabel)
     kept, dropped = complete_cells(

@@ -9,6 +9,7 @@ import numpy as np
 from fourfold.base.arrays import Flags, Ints
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
+from fourfold.base.sample_columns import SAMPLE_WEIGHT
 from fourfold.base.spelling import SHEET_ERRORS, codes_among
 from fourfold.base.text import listing, plural, quote
 from fourfold.options import Options
@@ -114,7 +115,7 @@ def complete_cells(
         if gaps is None or (policy == "wrong" and role == "predicted"):
             continue
         if policy not in ("drop", "cell"):
-            raise _refusal(raw, name, gaps, layout, locate)
+            raise _refusal(raw, name, gaps, layout, locate, policy)
         by_label = policy == "cell" and gaps.ndim > 1 and not isinstance(keys[ACTUAL], Coded)
         gaps = np.asarray(gaps.all(1)) if by_label else _by_row(gaps)
         if not gaps.any():
@@ -129,7 +130,7 @@ def complete_cells(
     ]
 
 
-def _refusal(raw: Cells, name: str, gaps: Flags, layout: Layout, locate: Locate) -> InputError:
+def _refusal(raw: Cells, name: str, gaps: Flags, layout: Layout, locate: Locate, policy: str) -> InputError:
     names, column, spelt = layout.columns[name], 0, raw.keys[name]
     other_policy = {"predicted": "wrong", ACTUAL: "unlabelled"}.get(role_of(name))
     if gaps.ndim > 1:
@@ -142,4 +143,14 @@ def _refusal(raw: Cells, name: str, gaps: Flags, layout: Layout, locate: Locate)
     elif role_of(name) != "score":
         wanted = (None, "", "NA", "NaN")
     shown = names[column] if names else layout.name_of(name)
-    return missing_error(locate(name, column, wanted), shown, int(raw.n[gaps].sum()), other_policy)
+    place, rows = locate(name, column, wanted), int(raw.n[gaps].sum())
+    if policy == "unlabelled":
+        return InputError(
+            f"Column {quote(shown)} has {plural(rows, 'missing value')}, and with"
+            f" {Options.missing(policy)} only the truth may be missing. Fill them in, or remove those"
+            " rows first.",
+            place,
+        )
+    if role_of(name) == ACTUAL and layout.names_of(WEIGHT) == [SAMPLE_WEIGHT] and gaps.all():
+        return InputError(f"Column {quote(shown)} is empty. Fill in each row's true class first.", place)
+    return missing_error(place, shown, rows, other_policy)

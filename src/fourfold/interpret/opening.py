@@ -102,7 +102,7 @@ def _counted(
     counts, notes = counts_column(picker.picks, picker.truth, options) if is_one_table else (None, [])
     picks = picker.picks | ({WEIGHT: [Pick(counts, counts)]} if counts else {})
     plan = with_edges(source, plan_of(picks, outputs, options, shown, picker.facts))
-    rows = _rows(source, plan, options, picker.scopes, notes)
+    rows = _rows(source, plan, options, picker.scopes, [*notes, *picker.notes])
     return (weights_as_rows(rows.content), None) if counts else (rows.content, rows)
 
 

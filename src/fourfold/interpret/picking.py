@@ -7,6 +7,7 @@ from typing import Any
 from fourfold.base.bands import QUANTILES, NumberBands
 from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
+from fourfold.base.notes import Note
 from fourfold.base.sample_columns import SAMPLE_STRATUM, SAMPLE_WEIGHT
 from fourfold.base.text import quote
 from fourfold.interpret.drawn_by import drawn_by
@@ -15,7 +16,7 @@ from fourfold.interpret.usual_columns import CONFIDENCE, SCORE, Scope, usual_out
 from fourfold.options import TABLE, Options
 from fourfold.sources.keys import PERIODS
 from fourfold.sources.names import find_column, matching
-from fourfold.tally.layout import ACTUAL, FOLD, RUN, STRATA, WEIGHT, numbered, role_of
+from fourfold.tally.layout import ACTUAL, FOLD, PROXY, RUN, STRATA, WEIGHT, numbered, role_of
 
 SAMPLE_COLUMNS = {STRATA: SAMPLE_STRATUM, WEIGHT: SAMPLE_WEIGHT}
 
@@ -42,6 +43,7 @@ class Picker:
     options: Options
     picks: dict[str, list[Pick]] = field(default_factory=dict)
     facts: dict[str, Any] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
 
     @property
     def scopes(self) -> list[Scope]:
@@ -78,17 +80,29 @@ class Picker:
         return self
 
     def _pick_stated_design(self) -> None:
-        """The two columns that `sample` writes, unless the user states another design."""
-        for scope in self.scopes:
+        """The two columns that `sample` writes, unless the user gives other weights."""
+        for scope in self.scopes if self.options.weight_kind == "sampling" else ():
             found = {role: matching(name, scope.columns)[:1] for role, name in SAMPLE_COLUMNS.items()}
-            is_open = all(
-                [pick.name for pick in self.picks.get(role, ())] in ([], names)
-                for role, names in found.items()
-            )
-            if all(found.values()) and is_open and self.options.weight_kind == "sampling":
-                for role, columns in found.items():
-                    self._use(role, scope, columns)
+            weight = [pick.name for pick in self.picks.get(WEIGHT, ())]
+            if all(found.values()) and weight in ([], found[WEIGHT]):
+                is_open = self.options.missing == "unlabelled" or PROXY in self.picks
+                if is_open and all(scope is not model for model in self.models):
+                    raise InputError(
+                        "This sample's weights already stand for the rows that it lacks. Give"
+                        f" {Options.missing('drop')} in place of {Options.missing('unlabelled')} or"
+                        f" {Options.proxy}.",
+                        scope.name,
+                    )
+                for role in [role for role in found if role not in self.picks]:
+                    self._use(role, scope, found[role])
                 return
+            if not weight and (alone := found[WEIGHT] + found[STRATA]):
+                mend = Options.weight(alone[0]) if found[WEIGHT] else f"their weights as {Options.weight}"
+                message = (
+                    f"Every row counts alike, although there is a column {quote(alone[0])}. If the rows were"
+                    f" drawn at different rates, give {mend}."
+                )
+                self.notes = [Note("half-a-design", message)]
 
     def _pick_nested_answer(self, role: str, names: Sequence[str]) -> bool:
         """A file holds a pipeline's answer as two fields, such as `answer.label` and `answer.score`."""

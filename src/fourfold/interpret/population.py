@@ -20,6 +20,8 @@ class Population:
     labelled: Ints
     blind: Ints
     """The cells of strata without any label, for which no other row can stand."""
+    ignored: int
+    """How many rows were labelled with something that is left out."""
     filled: Mass
     """The design of the labelled cells followed by the blind ones."""
     strata: str
@@ -27,14 +29,14 @@ class Population:
     proxy: Ints | None = None
     """The class that the proxy gives each cell, or -1 for none of them."""
     without_proxy: Mass | None = None
-    """The design that the labelled cells would have alone."""
+    """The design that the labelled cells would have alone, unless the proxy chose them."""
 
     def at(self, threshold: float) -> "Population":
         return replace(self, whole=self.whole.at(threshold))
 
     @property
     def rows(self) -> int:
-        return int(self.whole.mass.n.sum())
+        return int(self.whole.mass.n.sum()) - self.ignored
 
     @property
     def blind_rows(self) -> int:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -11,9 +11,11 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.spelling import is_number, is_whole
 from fourfold.base.text import listing, plural, quote, quotes
+from fourfold.interpret.ignoring import IGNORED
 from fourfold.interpret.label_selection import uneven_labelling
 from fourfold.interpret.missing import leaves_unlabelled
 from fourfold.interpret.population import Population
+from fourfold.interpret.post_strata import Division, divided, favoured_parts
 from fourfold.interpret.predictions import Predictions
 from fourfold.interpret.weights import weights_follow
 from fourfold.options import Options
@@ -22,9 +24,7 @@ from fourfold.tally.counting import number_groups
 from fourfold.tally.layout import ACTUAL, PROXY, STRATA, Layout, numbered
 from fourfold.tally.mass import Mass, Strata
 
-# A part of a stratum that should hold this many labels, and holds none, was left out on purpose.
-SURELY_DRAWN = 7
-MOST_GRADES = 20
+MOST_GRADES, FEWEST_IN_A_POOL, RAKING_ROUNDS = 20, 8, 10
 
 
 def check_one_label_a_row(layout: Layout, options: Options) -> None:
@@ -55,6 +55,16 @@ class StandIns:
         return truth.holds([value is not None for value in truth.values])
 
     @cached_property
+    def _was_drawn(self) -> Flags:
+        """A row whose label is ignored was drawn too, and takes its share of the unlabelled ones with it."""
+        ignored = self.cells.keys.get(IGNORED)
+        return self._has_label if ignored is None else self._has_label | (as_coded(ignored).codes > 0)
+
+    @cached_property
+    def _drawn(self) -> Ints:
+        return np.flatnonzero(self._was_drawn)
+
+    @cached_property
     def labelled(self) -> Ints:
         return np.flatnonzero(self._has_label)
 
@@ -65,9 +75,9 @@ class StandIns:
         return mass.weight if mass.square is None else mass.n * (mass.weight > 0)
 
     def _totals(self, groups: Ints, values: Array) -> tuple[Floats, Floats]:
-        """For each group, the sum over all its cells and over the labelled ones."""
-        size, labelled = int(groups.max()) + 1, self.labelled
-        return 1.0 * sum_by(groups, values, size), 1.0 * sum_by(groups[labelled], values[labelled], size)
+        """For each group, the sum over all its cells and over the drawn ones."""
+        size, drawn = int(groups.max()) + 1, self._drawn
+        return 1.0 * sum_by(groups, values, size), 1.0 * sum_by(groups[drawn], values[drawn], size)
 
     def _answers(self, model: Predictions) -> Ints:
         if model.given is not None and model.threshold is None:
@@ -76,32 +86,79 @@ class StandIns:
         return np.zeros(len(self.cells), np.int8) if model.predicted is None else np.asarray(model.predicted)
 
     @cached_property
+    def _labels(self) -> Array:
+        return self._rows * self._was_drawn
+
+    @cached_property
     def _base(self) -> Ints:
+        """The strata without the proxy."""
         if self.stated is not None:
             return self.stated
         answers = list(map(self._answers, self.wholes))
-        crossed = answers[0]
-        for each in answers[1:]:
-            crossed = number_groups([crossed, each])[0]
-        return crossed if len(answers) == 1 else self._split(np.zeros(len(crossed), np.int8), crossed)
+        crossed = reduce(lambda left, right: number_groups([left, right])[0], answers)
+        if len(answers) == 1:
+            return crossed
+        return divided(np.zeros(len(crossed), np.int8), crossed, self._rows, self._labels).of_cell
 
     @cached_property
-    def _strata(self) -> Ints:
-        return self._split(self._base, self._proxy.codes) if self._proxy else self._base
+    def _by_proxy(self) -> Division:
+        if self._proxy is None:
+            return Division(self._base)
+        values, codes = self._proxy.values, self._proxy.codes
+        if self._agrees is not None:
+            sides = divided(self._base, self._agrees, self._rows, self._labels)
+            parts = divided(
+                sides.of_cell,
+                np.where(self._is_divided(sides)[self._base], codes, 0),
+                self._rows,
+                self._labels,
+            )
+            return parts._replace(is_uneven=sides.is_uneven or parts.is_uneven)
+        are_grades = all(x is None or is_number(str(x)) for x in values)
+        if are_grades:
+            numbers = [-np.inf if x is None else float(str(x).replace(",", ".").rstrip("%")) for x in values]
+            codes = np.argsort(np.argsort(numbers))[codes]
+        return divided(self._base, codes, self._rows, self._labels, in_order=are_grades)
 
-    def _split(self, strata: Ints, key: Ints) -> Ints:
-        """Strata divided by a key. Parts that chance left nearly without labels stay with the rest."""
-        parts, (parent, _) = number_groups([strata, key])
-        rows, labels = self._totals(parts, self._rows)
-        all_rows, all_labels = self._totals(strata, self._rows)
-        is_thin = (labels < 2) & ~(rows * divide(all_labels, all_rows)[parent] >= SURELY_DRAWN)
-        size, home = len(all_rows), np.arange(len(rows))
-        # The thin parts of a stratum are one part, or if even that is thin, join its largest.
-        stands = sum_by(parent[is_thin], labels[is_thin], size) >= 2
-        order = np.lexsort([rows, np.where(stands[parent], is_thin, ~is_thin & (labels > 0))])
-        host = np.zeros(size, np.intp)
-        host[parent[order]] = order
-        return np.asarray(np.where(is_thin, host[parent], home)[parts])
+    @cached_property
+    def _agrees(self) -> Ints | None:
+        """1 where the proxy sides with the model, if it answers with classes, give or take a few words."""
+        if self._proxy is None or (answers := self.wholes[0].predicted) is None:
+            return None
+        named = self._proxy.recoded(self._proxy_classes(self._proxy))
+        if 2 * self._rows[named >= 0].sum() <= self._rows.sum():
+            return None
+        return np.asarray(named == answers, np.int8)
+
+    def _is_divided(self, parts: Division) -> Flags:
+        """For each stratum without the proxy."""
+        return np.bincount(number_groups([self._base, parts.of_cell])[1][0]) > 1
+
+    @cached_property
+    def _pooled(self) -> Division:
+        """Strata too small to divide are pooled, and together divided by whether the proxy agrees."""
+        own = self._by_proxy.of_cell
+        if self._agrees is None:
+            return Division(own)
+        rows, labels = self._totals(self._base, self._rows)
+        (pool,) = (~self._is_divided(self._by_proxy) & (labels > 0)).nonzero()
+        if len(pool) > 1:
+            pool = pool[~favoured_parts(np.zeros(len(pool), np.intp), rows[pool], labels[pool])]
+        if len(pool) < 2:
+            return Division(own)
+        (cells,) = np.isin(self._base, pool).nonzero()
+        agrees = self._agrees[cells]
+        chance = (self._rows * divide(labels, rows)[self._base])[cells]
+        sides = divided(np.zeros_like(agrees), agrees, chance, self._labels[cells], fewest=FEWEST_IN_A_POOL)
+        if sides.of_cell.min() == sides.of_cell.max():
+            return Division(own)
+        strata = own.astype(np.intp)
+        strata[cells] = int(own.max()) + 1 + sides.of_cell
+        return sides._replace(of_cell=strata)
+
+    @property
+    def _strata(self) -> Ints:
+        return self._pooled.of_cell
 
     @cached_property
     def _proxy(self) -> Coded | None:
@@ -120,32 +177,41 @@ class StandIns:
 
     @cached_property
     def _blind(self) -> Ints:
-        weight, labelled = self._totals(self._strata, self._mass.weight)
-        if not labelled.any():
+        if not self._mass.weight[self.labelled].any():
             raise InputError(
                 f"No row has a label in {quote(self.layout.name_of(ACTUAL))}. Label some: 'sample' chooses"
                 " which are worth it."
             )
+        weight, labelled = self._totals(self._strata, self._mass.weight)
         return np.flatnonzero(((labelled == 0) & (weight > 0))[self._strata])
 
-    def _design(self, strata: Ints, cells: Ints) -> Mass:
-        """Of these cells, each labelled one scaled up to its stratum."""
-        own = self._mass[cells]
-        weight, labelled = self._totals(strata, self._mass.weight)
-        square, labelled_square = self._totals(strata, self._mass.squares)
-        factor = np.where(labelled > 0, divide(weight, labelled), 1)
-        # All the rows are themselves a sample of what the model will meet.
-        known = np.where(labelled > 0, np.clip(1 - divide(square, labelled_square * factor**2), 0, 1), 0)
-        of_cell = strata[cells]
-        found = Strata(of_cell, self._totals(strata, self._rows)[1], known) if own.cluster is None else None
-        return Mass(
-            own.n, own.weight * factor[of_cell], own.squares * factor[of_cell] ** 2, own.cluster, found
+    def _factors(self, *margins: Ints) -> Floats:
+        """What scales each drawn cell so that they add up to the whole in each group of these keys."""
+        factor, weight = np.ones(len(self.cells)), 1.0 * self._mass.weight
+        weight[self._blind] = 0
+        for groups in margins * (RAKING_ROUNDS if len(margins) > 1 else 1):
+            whole, drawn = self._totals(groups, weight)[0], self._totals(groups, weight * factor)[1]
+            factor *= np.where(drawn > 0, divide(whole, drawn), 1)[groups]
+        factor[self._blind] = 1
+        return factor
+
+    def _design(self, strata: Ints, factor: Floats) -> Mass:
+        """Of every cell, with the drawn ones scaled up."""
+        own = self._mass
+        square, scaled = (
+            self._totals(strata, own.squares)[0],
+            self._totals(strata, own.squares * factor**2)[1],
         )
+        # All the rows are themselves a sample of what the model will meet.
+        known = np.where(scaled > 0, np.clip(1 - divide(square, scaled), 0, 1), 0)
+        found = Strata(strata, self._totals(strata, self._rows)[1], known) if own.cluster is None else None
+        return Mass(own.n, own.weight * factor, own.squares * factor**2, own.cluster, found)
 
     def models(self) -> list[Predictions]:
         labelled, blind, strata = self.labelled, self._blind, self._strata
-        models, mass = [whole[labelled] for whole in self.wholes], self._design(strata, labelled)
-        scale = np.nan_to_num(divide(mass.weight, models[0].mass.weight))
+        margins = [strata] if strata is self._by_proxy.of_cell else [self._by_proxy.of_cell, strata]
+        design = self._design(strata, factor := self._factors(*margins))
+        models, mass = [whole[labelled] for whole in self.wholes], design[labelled]
         observed = replace(mass, n=np.ceil(self._rows[labelled]).astype(np.int64))
         follows = weights_follow([replace(model, mass=observed) for model in models])
         # The truth of a row cannot have decided whether it was looked up.
@@ -154,14 +220,15 @@ class StandIns:
             self.wholes[0],
             labelled,
             blind,
-            replace(self._design(strata, np.append(labelled, blind)), follows=follows),
+            int(self._mass.n[self._was_drawn & ~self._has_label].sum()),
+            replace(design[np.append(labelled, blind)], follows=follows),
             self._grouping,
             self._proxy.recoded(self._proxy_classes(self._proxy)) if self._proxy else None,
-            replace(self._design(self._base, labelled), follows=follows) if self._proxy else None,
+            (alone := self._without_proxy) and replace(alone[labelled], follows=follows),
         )
         gap = f"no label stands for {plural(population.blind_rows, 'row')}" if len(blind) else None
         mass = replace(mass, follows=follows, gap=gap)
-        costs = {role: values * scale for role, values in models[0].costs.items()}
+        costs = {role: values * factor[labelled] for role, values in models[0].costs.items()}
         models = [
             replace(model, mass=mass, costs=costs, population=replace(population, whole=whole))
             for model, whole in zip(models, self.wholes, strict=True)
@@ -169,6 +236,13 @@ class StandIns:
         if len(models) > 1 or models[0].slices:
             models[0].check_covered("A comparison" if len(models) > 1 else "Slicing")
         return models
+
+    @property
+    def _without_proxy(self) -> Mass | None:
+        """Labels that were chosen by the proxy say nothing without it."""
+        if self._proxy is None or self._by_proxy.is_uneven or self._pooled.is_uneven:
+            return None
+        return self._design(self._base, self._factors(self._base))
 
     def _proxy_classes(self, proxy: Coded) -> list[int]:
         classes = self.wholes[0].classes
@@ -194,7 +268,7 @@ class StandIns:
         other = f" If they were chosen by anything else, give that as {Options.strata}."
         yield Note(
             "unlabelled",
-            f"{plural(int(n[self.labelled].sum()), 'labelled row')} of {n.sum():,} stand for the rest. That"
+            f"{plural(int(n[self._drawn].sum()), 'labelled row')} of {n.sum():,} stand for the rest. That"
             f" assumes that they were chosen at random{within}.{other * (self.stated is None)}",
         )
         if len(blind := self._blind):
@@ -203,9 +277,9 @@ class StandIns:
                 f"No row is labelled among the {n[blind].sum():,} with {self._describe(blind)}. They are"
                 " not in the counts, and each figure allows for whatever they may be. Label some of them.",
             )
-        seen = np.ones(len(n), bool)
+        seen, finest = np.ones(len(n), bool), number_groups([self._by_proxy.of_cell, self._strata])[0]
         seen[blind] = False
-        if cause := uneven_labelling(self.wholes, self._strata, self._rows * seen, self._has_label):
+        if cause := uneven_labelling(self.wholes, finest, self._rows * seen, self._was_drawn):
             yield Note(
                 "labels-not-random",
                 f"The labelled rows differ from the others{within} in {cause}, so they were not chosen at"
@@ -225,7 +299,7 @@ class StandIns:
             ]
         return listing(
             [
-                " and ".join(
+                " & ".join(
                     f"{name} {quotes([str(key.values[key.codes[cell]] or '')])}" for name, key in columns
                 )
                 for cell in firsts.tolist()

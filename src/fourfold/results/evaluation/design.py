@@ -13,7 +13,7 @@ from fourfold.measures.names import Measure
 from fourfold.render.frames import Document
 from fourfold.render.numbers import figure, interval_title, span, span_or_reason
 from fourfold.render.sections import Heading, Paragraph, Section, Table
-from fourfold.results.estimate import finite
+from fourfold.results.estimate import Estimate, finite
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 
@@ -29,15 +29,25 @@ class ProxyAccount:
         own, proxy = self.model.predictions, self.population.proxy
         if proxy is None or proxy.max() < 0:
             return None
+        classes = (
+            replace(own.classes, task="binary", positive=1) if own.classes.task == "flags" else own.classes
+        )
         actual, given = np.asarray(own.actual), proxy[self.population.labelled]
         given = np.where(given < 0, (actual + 1) % len(own.classes.names), given)
-        return replace(self.model, predictions=Predictions(0, own.classes, own.mass, actual, given))
+        return replace(self.model, predictions=Predictions(0, classes, own.mass, actual, given))
+
+    @cached_property
+    def quality(self) -> dict[Measure, Estimate]:
+        """Nothing is known of it where a part of the rows has no label."""
+        if (judge := self.judge) is None or not self.model.predictions.is_covered:
+            return {}
+        names = ["accuracy", *(["recall", "specificity"] * (judge.sample.positive is not None)), "kappa"]
+        return {measure: judge.estimate(measure) for measure in map(judge.measure, names)}
 
     @property
-    def of_judge(self) -> list[Measure]:
-        has_positive = self.model.sample.positive is not None
-        names = ["accuracy", *(["recall", "specificity"] if has_positive else []), "kappa"]
-        return list(map(self.model.measure, names))
+    def non_answers(self) -> int:
+        assert self.population.proxy is not None
+        return int(self.population.whole.mass.n[self.population.proxy < 0].sum())
 
     @cached_property
     def trusting(self) -> Estimates | None:
@@ -53,8 +63,9 @@ class ProxyAccount:
         )
 
     @cached_property
-    def alone(self) -> Estimates:
-        assert self.population.without_proxy is not None
+    def alone(self) -> Estimates | None:
+        if self.population.without_proxy is None:
+            return None
         mass = replace(self.population.without_proxy, gap=self.model.sample.mass.gap)
         return replace(self.model, predictions=replace(self.model.predictions, mass=mass, population=None))
 
@@ -65,6 +76,8 @@ class ProxyAccount:
     @property
     def worth(self) -> float:
         """How many labels alone would give the main metric as narrow an interval."""
+        if self.alone is None:
+            return math.nan
         helped, alone = (each.estimate(self.main) for each in (self.model, self.alone))
         return self.model.rows * ((alone.high - alone.low) / (helped.high - helped.low)) ** 2
 
@@ -77,32 +90,46 @@ class ProxyAccount:
 
 def _proxy_account(model: Estimates) -> ProxyAccount | None:
     population = model.predictions.population
-    return ProxyAccount(model, population) if population and population.without_proxy else None
+    return ProxyAccount(model, population) if population and population.proxy is not None else None
 
 
 def proxy_sections(model: Estimates) -> list[Section]:
     if (account := _proxy_account(model)) is None:
         return []
     judge, trusting, bounds = account.judge, account.trusting, interval_title(model.options)
+    alone = account.alone
     sections: list[Section] = [Heading("The proxy")]
     if judge is None or trusting is None:
         sections.append(Paragraph("Its labels are not the classes, so they only group the rows."))
     else:
-        found = {measure: judge.estimate(measure) for measure in account.of_judge}
-        quality = [[model.title_of(m), figure(each.value), span_or_reason(each)] for m, each in found.items()]
+        quality = [
+            [judge.title_of(measure), figure(each.value), span_or_reason(each)]
+            for measure, each in account.quality.items()
+        ]
         claims = [
             [
                 model.title_of(measure),
                 figure(model.estimate(measure).value),
                 figure(trusting.estimate(measure).value),
-                span(account.alone.estimate(measure)),
+                span(alone.estimate(measure)) if alone else "",
             ]
             for measure in account.compared
         ]
-        sections += [
-            Table(["proxy against truth", "value", bounds], quality, "lrl"),
-            Table(["", "estimate", "trusting the proxy", bounds and "labels alone"], claims, "lrrl"),
-        ]
+        if quality:
+            sections.append(Table(["proxy against truth", "value", bounds], quality, "lrl"))
+        last = "labels alone" if bounds and alone else ""
+        sections.append(Table(["", "estimate", "trusting the proxy", last], claims, "lrrl"))
+        if account.non_answers:
+            sections.append(
+                Paragraph(
+                    f"On {plural(account.non_answers, 'row')} the proxy names none of the classes. Those"
+                    " count as its mistakes, and are left out where it is trusted."
+                )
+            )
+    if alone is None:
+        sections.append(
+            Paragraph("The proxy decided which rows were labelled, so the labels say nothing alone.")
+        )
     if not math.isnan(worth := account.worth):
         title, saved = model.title_of(account.main), round(worth) - model.rows
         gain = f"it saved about {plural(saved, 'label')}" if saved > 0 else "it saved none"
@@ -133,10 +160,11 @@ def design_document(model: Estimates) -> Document | None:
 def _proxy_document(account: ProxyAccount) -> Document:
     model, judge, trusting, worth = account.model, account.judge, account.trusting, finite(account.worth)
     return {
-        "quality": judge and {model.name_of(m): judge.estimate(m).to_dict() for m in account.of_judge},
+        "quality": judge and {judge.name_of(m): each.to_dict() for m, each in account.quality.items()},
         "if_trusted": trusting
         and {model.name_of(m): finite(trusting.estimate(m).value) for m in account.compared},
-        "labels_alone": {model.name_of(m): account.alone.estimate(m).to_dict() for m in account.compared},
+        "labels_alone": account.alone
+        and {model.name_of(m): account.alone.estimate(m).to_dict() for m in account.compared},
         "metric": model.name_of(account.main),
         "labels_saved": None if worth is None else max(round(worth) - model.rows, 0),
     }

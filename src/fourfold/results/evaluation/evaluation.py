@@ -14,6 +14,7 @@ from fourfold.interpret.arguments import by_position
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.doubts import warn_of
 from fourfold.interpret.opening import is_paths
+from fourfold.interpret.picking import SAMPLE_COLUMNS
 from fourfold.interpret.plain_codes import dataset_of_codes
 from fourfold.interpret.planning import Output
 from fourfold.interpret.score_reading import OUT_OF_RANGE
@@ -331,6 +332,8 @@ class Evaluation(Result):
             raise InputError(
                 "The data was given without column names, so pass the holdout as holdout=evaluate(...)."
             )
+        # Other rows have a sample's columns only if they are a sample too, and then need not name them.
+        names |= {role: [] for role, name in SAMPLE_COLUMNS.items() if names[role] == [name]}
         return evaluation_of(data, options.but(**{role: each or None for role, each in names.items()}))
 
     def _records(self) -> Iterator[Document]:

@@ -66,6 +66,7 @@ class Pilot(NamedTuple):
                 "More rows do not lessen the noise of training, so runs and folds are no pilot. Give one run,"
                 " or the folds pooled."
             )
+        self.models[0].predictions.check_covered("A pilot")
         for found in (model.estimate(measure) for model in self.models):
             if not math.isfinite(found.value):
                 raise InputError(f"The pilot has no {metric}: {found.reason}.", self.dataset.name)

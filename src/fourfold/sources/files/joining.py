@@ -230,6 +230,9 @@ class _Join(FileTable):
         if not self._by_row:
             in_order = f"SELECT {self._indexes[side]} FROM {self._pairs} ORDER BY {self._indexes[0]}"
             index = self.values(f"{in_order} LIMIT 1 OFFSET {index}")[0]
+            if index is None:
+                # The row is one that a partial side lacks.
+                return self._sides[side].name
         return self._sides[side].place(index, " ".join(self._owners[column][1].sql for column in named))
 
     def check(self, error: duckdb.Error) -> None:
