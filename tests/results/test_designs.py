@@ -188,6 +188,12 @@ def test_parts_with_few_labels_leave_the_estimate_unbiased(name):
     assert abs(np.nanmean(errors)) < 0.3 * np.nanstd(errors)
 
 
+def test_many_small_strata_cost_kappa_little():
+    rows = designs.LongTail(20).draw(random := np.random.default_rng(0), 20_000)
+    given = designs.unlabelled(rows, designs.drawn_from(random, np.zeros(20_000), [600]))
+    assert width(ff.evaluate(**given).kappa) < 1.15 * width(ff.evaluate(**given | {"missing": "drop"}).kappa)
+
+
 def test_labels_chosen_by_the_proxy_say_nothing_without_it():
     keys = {"predicted": [0, 0, 0, 0, 1, 1, 1, 1], "proxy": [0, 0, 1, 1, 1, 1, 0, 0]}
     given = rows_of(actual=[0, None, 1, None, 1, None, 0, None], rows=[20, 1980, 50, 50] * 2, **keys)

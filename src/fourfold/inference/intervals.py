@@ -40,6 +40,9 @@ NO_CEILING = 1e9
 WORST_ROW_SHARE = 0.6
 ASTRAY = "the bounds that its method gives leave out the value"
 
+# Where classes are pooled, a sample may lack the imagined rows of about this many, however many there are.
+CLASSES_WITH_UNSEEN_ROWS = 4
+
 
 def interval(measure: Measure, sample: Sample, settings: Settings, value: float | None = None) -> Interval:
     """Passing the measure's `value` saves computing it again."""
@@ -195,5 +198,10 @@ def _of_many_classes(
         return value + (low - middle) / real**0.5, value + (high - middle) / real**0.5
     trials = float(divide(_one_trial_variance(float(np.nanmean(values)), metric), np.nanvar(values)))
     lowest, highest = _around(value, metric, trials * real, z)
+    if not drawn.is_an_audit:
+        return lowest, highest
     # In an audit every class may lack its heavy mistakes, and the imagined ones are all that shows it.
-    return (min(low, lowest), max(high, highest)) if drawn.is_an_audit else (lowest, highest)
+    if not kind.weighs_classes_alike and (classes := len(drawn.classes)) > CLASSES_WITH_UNSEEN_ROWS:
+        few = drawn.padded(IMAGINED_ROWS * CLASSES_WITH_UNSEEN_ROWS / classes)[0]
+        low, _, high = percentiles(drawn.values(measure, few), z)
+    return min(low, lowest), max(high, highest)

@@ -91,11 +91,18 @@ class Resamples:
             ]
         return self._padded[shape.tobytes()]
 
+    @cached_property
+    def _by_size_of_answer(self) -> tuple[Ints, Floats]:
+        """The classes from the least predicted to the most, and how much each is predicted."""
+        sizes = self.tables[0].counts.predicted.mean(0)[self.classes]
+        return self.classes[np.argsort(sizes)], np.sort(sizes)
+
     @property
     def is_an_audit(self) -> bool:
-        """Whether the rows of some predicted classes are much heavier than those of others."""
-        weight = self.answer_weight[self.classes]
-        return bool(weight.max() > 2 * weight.min())
+        """Whether the rows of the commonest answer are much heavier than the others."""
+        classes, sizes = self._by_size_of_answer
+        weight = self.answer_weight[classes]
+        return bool(weight[-1] > 2 * divide(sizes[:-1].sum(), np.nansum(divide(sizes, weight)[:-1])))
 
     def weight_of(self, actual: Ints, predicted: Ints) -> Floats:
         """That of one imagined row in each of these cells."""
@@ -130,7 +137,7 @@ class Resamples:
         positions = None if like.scale is None else like.scale.positions
         if len(own) > 2 and self.is_an_audit:
             # The mistakes that go unseen are those among the heaviest rows.
-            second, first = own[np.argsort(self.answer_weight[own])[-2:]]
+            second, first = self._by_size_of_answer[0][-2:]
             mistaken = np.where(own == first, second, first)
         elif positions is not None and len(own) > 2:
             # On a scale, the likely mistake is a neighbour.

@@ -254,7 +254,7 @@ class StandIns:
 
     @property
     def _grouping(self) -> str:
-        keys = [] if self.wholes[0].predicted is None else ["predicted class"]
+        keys = ["predicted class"] * bool(self._base.min() < self._base.max())
         if self.stated is not None:
             keys = [*map(quote, self.layout.names_of(STRATA))] or ["stratum"]
         return " and ".join([*keys, *(["proxy label"] if self._proxy else [])])
