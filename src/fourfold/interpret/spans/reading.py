@@ -134,7 +134,7 @@ def _unequal(mean: Floats, mean_square: Floats, copies: Ints, is_first: Flags) -
     """Weights for equal sentences with the Σw and Σw² of their own, which is all that a variance needs."""
     variance = mean_square - mean**2
     step = np.sqrt(np.where(variance > 1e-12 * mean_square, variance, 0) / np.maximum(copies - 1, 1))
-    return np.maximum(mean + step * np.where(is_first, copies - 1, -1), 0)
+    return np.asarray(np.maximum(mean + step * np.where(is_first, copies - 1, -1), 0))
 
 
 def _united(chunks: list[Chunks], tokens: int, nothing: int) -> tuple[Ints, Ints, list[Ints]]:

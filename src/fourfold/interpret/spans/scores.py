@@ -40,7 +40,7 @@ def with_best_tags(memory: Memory, plan: Plan, options: Options) -> tuple[Memory
     return (Memory(columns, options.na), plan) if renaming else None
 
 
-def _rows(memory: Memory, column: str) -> Sequence[Any]:
+def _rows(memory: Memory, column: str) -> Sequence[Any] | Array:
     values = memory.values(column)
     return [] if is_frame(values) else values if isinstance(values, np.ndarray) else as_objects(values)
 
