@@ -1,6 +1,7 @@
 """One option. Keywords, flags, help and messages are all made from these."""
 
 import inspect
+import shlex
 import textwrap
 from collections.abc import Callable, Mapping, Set
 from dataclasses import dataclass
@@ -69,7 +70,8 @@ class Option(Generic[Parsed]):
     def __call__(self, value: object) -> str:
         python = f'"{printable(value)}"' if isinstance(value, str) else repr(value)
         typed = [f"{old}={new}" for old, new in value.items()] if isinstance(value, dict) else [value]
-        command = " ".join(f"{self.flag} {printable(str(each))}" for each in typed)
+        words = (printable(str(each)) for each in typed)
+        command = " ".join(f"{self.flag} {shlex.quote(word) if ' ' in word else word}" for word in words)
         return mention(f"{self.name}={python}", self.flag if value is True else command, self.name)
 
 

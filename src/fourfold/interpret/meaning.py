@@ -25,7 +25,7 @@ from fourfold.interpret.shapes import Shape, read_shape
 from fourfold.interpret.single_label import SingleLabelReader
 from fourfold.interpret.spans.reading import EntityReader
 from fourfold.interpret.spans.sentences import SentenceError, SentenceReader
-from fourfold.interpret.spans.tags import are_tagged_sentences, doubt_if_flat
+from fourfold.interpret.spans.tags import are_tagged_sentences, doubt_if_tags
 from fourfold.interpret.summaries import SummaryReader
 from fourfold.interpret.unlabelled import check_one_label_a_row
 from fourfold.options import Options
@@ -124,7 +124,7 @@ def interpret(
     _check_same_truth(cells, layout)
     if lined := line_up(cells, layout, options, unit) if layout.is_long else None:
         cells, layout, notes = lined.cells, lined.layout, notes + lined.notes
-    notes += [] if shape.multilabel else doubt_if_flat(cells.keys[ACTUAL], options)
+    notes += doubt_if_tags(cells.keys[ACTUAL], options)
     mass = _mass(cells, layout, options)
     if options.map:
         before = labels_before_map(shape.keys[ACTUAL], options.map)

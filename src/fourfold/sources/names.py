@@ -8,6 +8,8 @@ from fourfold.base.text import quote, quotes
 
 _REPEATED = re.compile(r"(.*) \(#\d+\)", re.DOTALL)
 
+WORD_COLUMNS = ("token", "tokens", "word", "words")
+
 
 def squeezed(name: str) -> str:
     """A name with case, spaces and joining signs ignored."""

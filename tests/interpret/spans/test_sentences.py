@@ -229,6 +229,35 @@ def test_a_meter_keeps_equal_sentences_of_different_batches_apart(role, size):
     assert meter.evaluate().accuracy.to_dict() == pytest.approx(apart.accuracy.to_dict())
 
 
+def test_columns_of_scores_are_the_ids_of_the_map():
+    actual, predicted = respelt(NAMES.index)
+    given = {"score": list(map(logits_of, predicted)), "task": "spans"}
+    from_one = [[each + 1 for each in row] for row in actual]
+    assert figures(ff.evaluate(actual=from_one, map=dict(enumerate(NAMES, 1)), **given)) == EXPECTED
+    with pytest.raises(ff.InputError, match="names 7 tags, but the scores have 6 columns"):
+        ff.evaluate(actual=actual, map=dict(enumerate([*NAMES, "I-LOC"])), **given)
+
+
+@pytest.mark.parametrize(
+    ("sides", "options", "mend"),
+    [
+        (respelt(str.lower), {}, "ignore_case"),
+        (respelt(lambda tag: "-".join(tag.split("-")[::-1])), {}, "letter before its type"),
+        (respelt(NAMES.index), {"map": {name: k for k, name in enumerate(NAMES)}}, "turn map= round"),
+        ((list(map(" ".join, side)) for side in (ACTUAL, PREDICTED)), {"label_separator": " "}, "spans"),
+    ],
+)
+def test_tags_that_are_not_read_as_entities_draw_a_warning(sides, options, mend):
+    with pytest.warns(ff.InputWarning) as warned:
+        ff.evaluate(*sides, **options)
+    assert any("look like tags" in str(each.message) and mend in str(each.message) for each in warned)
+
+
+def test_a_type_is_not_ignored_by_its_name():
+    with pytest.raises(ff.InputError, match=r"is a type.*map="):
+        ff.evaluate(ACTUAL, PREDICTED, ignore="LOC")
+
+
 def test_batches_merge_save_and_pickle_to_the_same_report(tmp_path):
     actual, predicted = ACTUAL * 7, PREDICTED * 7
     parts = [ff.count(actual[k::3], predicted[k::3], scheme="iob2") for k in range(3)]

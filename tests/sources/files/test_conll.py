@@ -77,6 +77,18 @@ def test_the_truth_may_be_a_file_of_its_own(write):
     assert figures(write(tagged, "out.txt"), truth=write(gold, "gold.txt")) == EXPECTED
 
 
+def test_sentences_of_other_words_draw_a_warning(write):
+    first, second, third = "a O\n\n", "Ada B-PER\nran O\n\n", "see O\nRome B-LOC\n\n"
+    with pytest.warns(ff.InputWarning, match=r"differ in 2 of them, first at \S*out.conll, line 3 and"):
+        ff.evaluate(
+            write(first + second + third, "out.conll"), truth=write(first + third + second, "g.conll")
+        )
+
+
+def test_a_last_column_of_confidences_is_passed_over(write):
+    assert figures(write(re.sub(r"(?<=.)\n", " 0.9\n", PLAIN.replace("#", "x")), "out.txt")) == EXPECTED
+
+
 def test_two_files_are_compared_if_their_truth_agrees(write, fourfold):
     old, new = write(PLAIN, "old.txt"), write(PLAIN.replace("I-PER O", "I-PER I-PER"), "new.txt")
     compared = fourfold("compare", old, new, "--task", "spans", "--format", "json").json

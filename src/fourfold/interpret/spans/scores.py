@@ -72,13 +72,25 @@ def _names(width: int, memory: Memory, truth: str, options: Options) -> Array:
     rows = (row for row in _rows(memory, truth)[:SAMPLE_ROWS] if is_collection(row))
     spelt = map(spell, {each for row in rows for each in _listed(row) if not is_collection(each)})
     if all(is_whole(each) or is_ignored(each, options) for each in spelt if isinstance(each, str)):
-        return np.array([*map(str, range(width)), None], object)
+        return np.array([*_numbers(width, options), None], object)
     if len(options.labels or ()) != width:
         raise InputError(
             f"The scores have {width} columns, and nothing says which tag each is for. List the tags in"
             f" their order as {Options.labels}."
         )
     return np.array([*(options.labels or ()), None], object)
+
+
+def _numbers(width: int, options: Options) -> list[str]:
+    """The columns are those of the numbers that `map` names, in order, or else count from 0."""
+    named = sorted(filter(str.isdecimal, options.map), key=int)
+    named = [each for each in named if not is_ignored(each, options) or int(each) < width]
+    if len(named) > width:
+        raise InputError(
+            f"{Options.map} names {len(named)} tags, but the scores have {width} columns. Give a score for"
+            f" each tag. If the tags come before the tokens, give {Options.class_axis(1)}."
+        )
+    return named if len(named) == width else list(map(str, range(width)))
 
 
 def _listed(row: Any) -> Any:

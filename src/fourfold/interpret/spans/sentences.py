@@ -148,6 +148,12 @@ class SentenceReader:
         ignored = [is_ignored(each, self.options) for each in spellings]
         if not any(ignored) and not self.options.ignore:
             return None
+        types = {tag.type for each in spellings if (tag := tag_of(label_of(each, self.options) or ""))}
+        for kind in sorted(types.intersection(self.options.ignore or ()), key=str):
+            raise InputError(
+                f"{Options.ignore} takes whole tags, and {quote(str(kind))} is a type. To leave a type"
+                f" out on both sides, give {Options.map({kind: OUTSIDE})}."
+            )
         gone = np.array(ignored, bool)[codes]
         found = [str(each) for each, flag in zip(spellings, ignored, strict=True) if flag]
         message = (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fourfold.base.notes import Note
 from fourfold.base.spelling import Value, tidy
+from fourfold.interpret.cleaning import labels_in
 from fourfold.interpret.ignoring import PADDING
 from fourfold.interpret.missing import is_missing
 from fourfold.options import Options
@@ -97,15 +98,25 @@ def _look_like_tags(spellings: Iterable[Value], options: Options) -> bool:
     return len(tags) == len(labels) and labels >= {OUTSIDE, "B", "I"}
 
 
-def doubt_if_flat(truth: Key, options: Options) -> list[Note]:
-    """For a truth of one label a row, after it is cleaned."""
-    if options.task or not isinstance(truth, Coded) or OUTSIDE not in truth.values:
+def doubt_if_tags(truth: Key, options: Options) -> list[Note]:
+    """For a cleaned truth that was not read as tagged sentences."""
+    if options.task or not isinstance(truth, Coded):
         return []
-    if not _look_like_tags(truth.values, Options()):
+    labels = set(labels_in(truth.values[:SENTENCES_TO_LOOK_AT]))
+    if OUTSIDE in options.map and _look_like_tags(options.map, Options()) and labels.isdisjoint(options.map):
+        mend = f"turn {Options.map} round, so that it gives each number its tag"
+    elif labels.isdisjoint([OUTSIDE, OUTSIDE.lower()]):
+        return []
+    elif _look_like_tags(labels, Options()):
+        mend = f"give {Options.task('spans')} and a list of tags for each sentence or a CoNLL file"
+    elif _look_like_tags(map(str.upper, labels), Options()):
+        mend = f"give {Options.task('spans')} and {Options.ignore_case}"
+    elif _look_like_tags(("-".join(label.rsplit("-", 1)[::-1]) for label in labels), Options()):
+        mend = f"put each letter before its type, as with {Options.map({'PER-B': 'B-PER'})}"
+    else:
         return []
     message = (
-        "The labels look like tags, and each token was scored on its own. To score whole entities, give"
-        f" {Options.task('spans')} and a list of tags for each sentence or a CoNLL file; if tokens are meant,"
-        f" give {Options.task('multiclass')}."
+        f"The labels look like tags, but were not read as entities. To score whole entities, {mend}. If"
+        f" single labels are meant, state the {Options.task}."
     )
     return [Note("may-be-spans", message)]

@@ -9,7 +9,7 @@ from fourfold.base.text import amount
 from fourfold.interpret.predictions import Predictions
 from fourfold.render.frames import Document
 from fourfold.render.sections import Paragraph, Section, Table
-from fourfold.sources.names import squeezed
+from fourfold.sources.names import WORD_COLUMNS, squeezed
 from fourfold.tally.entities import Entities, Outcome
 
 if TYPE_CHECKING:
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 SHOWN = {outcome: outcome.name.lower() for outcome in Outcome if outcome >= Outcome.CORRECT}
 SIDES = {"actual": Outcome.SPURIOUS, "predicted": Outcome.MISSED}
 """Each with the outcome that its entities cannot have."""
-WORDS = ("token", "tokens", "word", "words")
 
 
 def _divided(entities: Entities, side: str) -> Array:
@@ -74,7 +73,7 @@ def entity_columns(rows: Predictions, cells: Ints, sentences: "pl.DataFrame") ->
         **{f"{side}_type": [types[k] for k in getattr(entities, side)[cells].tolist()] for side in SIDES},
     }
     for name, kind in sentences.schema.items():
-        if squeezed(name) in WORDS and kind == pl.List(pl.String):
+        if squeezed(name) in WORD_COLUMNS and kind == pl.List(pl.String):
             parts = zip(sentences[name].to_list(), spans.start.tolist(), spans.end.tolist(), strict=True)
             texts["entity"] = [
                 " ".join(filter(None, (words or [])[start:end])) for words, start, end in parts

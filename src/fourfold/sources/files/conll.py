@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
+from fourfold.base.spelling import is_fraction
 from fourfold.base.text import plural
 from fourfold.options import Options
 from fourfold.sources.files.finding import LocalFile, text_lines
@@ -32,6 +33,7 @@ def is_conll(name: str, options: Options) -> bool:
 def open_conll(source: LocalFile, options: Options, is_known: IsKnown, workspace: Workspace) -> Part:
     path, lines, starts = workspace.new_path(), _Lines(source), list[int]()
     header: list[str] = []
+    ends_in_score = False
     with path.open("w", encoding="utf-8") as copy:
         for start, tokens in lines.sentences():
             if not starts and not header and all(map(is_known, tokens[0][-2:])):
@@ -39,13 +41,15 @@ def open_conll(source: LocalFile, options: Options, is_known: IsKnown, workspace
             if tokens:
                 if not starts and lines.width <= 2 and not options.truth:
                     _check_two_tags(source, tokens, options)
+                ends_in_score |= not starts and lines.width > 2 and any(is_fraction(x[-1]) for x in tokens)
                 starts.append(start)
                 columns = {f"c{place}": each for place, each in enumerate(zip(*tokens, strict=True))}
                 copy.write(json.dumps(columns, ensure_ascii=False) + "\n")
     if not starts:
         raise InputError(f"{source.name} holds no tokens. Give a line for each, which ends with its tags.")
     # Beside a file of the truth, each file has one column of tags.
-    names = header or _names(lines.width, ["label"] if options.truth else ["actual", "predicted"])
+    tags = ["label"] if options.truth else ["actual", "predicted"]
+    names = header or _names(lines.width, tags + [""] * ends_in_score)
     fields = tuple(Field(name, f"c{place}", "VARCHAR[]") for place, name in enumerate(names))
     types = ", ".join(f"'{each.sql}': '{each.type}'" for each in fields)
     scan = Scan(

@@ -15,6 +15,7 @@ from fourfold.base.text import plural, quote, quotes
 from fourfold.options import Options
 from fourfold.sources.files.part import BlankRow
 from fourfold.sources.files.table import Column, FileTable, name_key
+from fourfold.sources.names import WORD_COLUMNS
 from fourfold.sources.source import SAMPLE_ROWS
 
 EXAMPLES = 3
@@ -92,7 +93,7 @@ class _Join(FileTable):
             self._pairs = f"({first}) l {'LEFT' * is_partial} JOIN ({second}) r USING (key)"
         self.sql = f"SELECT {self._selected} FROM {self._pairs}"
         if id is None:
-            self._notes += self._unlike_ids()
+            self._notes += self._unlike_ids() or self._unlike_words()
 
     def numbered(self, number: str) -> str:
         own = self._indexes[0]
@@ -149,6 +150,26 @@ class _Join(FileTable):
                 )
                 return [Note("ids-differ", message)]
         return []
+
+    def _unlike_words(self) -> list[Note]:
+        """A doubt, where both sides hold sentences and some are not the same."""
+        words = [
+            [each.sql for each in side.fields if each.name in WORD_COLUMNS and each.type == "VARCHAR[]"]
+            for side in self._sides
+        ]
+        if not all(words):
+            return []
+        unlike = f"FILTER (l.{words[0][0]} != r.{words[1][0]})"
+        summary = f"[count(*) {unlike}, min({self._indexes[0]}) {unlike}]"
+        count, first = self.values(f"SELECT {summary} FROM {self._pairs}")[0]
+        if not count:
+            return []
+        left, right = (side.place(first) for side in self._sides)
+        message = (
+            f"Sentences were matched in order, but the words differ in {count:,} of them, first at {left} and"
+            f" {right}. Unless they are only spelt differently, put both files in the same order."
+        )
+        return [Note("ids-differ", message)]
 
     def _match_ids(self, id: Sequence[str], drop: bool, is_long: bool) -> list[str]:
         """Check that ids pair the rows off, in one pass where they do. Gives each side's key as SQL."""
