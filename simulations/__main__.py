@@ -6,6 +6,7 @@ from concurrent.futures import ProcessPoolExecutor
 from simulations import (
     coverage,
     designs,
+    diagnosis,
     entities,
     false_alarms,
     folds,
@@ -37,9 +38,10 @@ PARTS = {
     "leaderboard": leaderboard,
     "gate": gate,
     "slices": slices,
+    "diagnosis": diagnosis,
 }
 # These hand their rows or columns to the processes one by one.
-DIVIDED = ("masks", "registry", "coverage", "tails", "designs", "runs", "folds", "gate")
+DIVIDED = ("masks", "registry", "coverage", "tails", "designs", "runs", "folds", "gate", "diagnosis")
 
 
 def main():

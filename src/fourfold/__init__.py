@@ -15,6 +15,7 @@ __version__ = "0.1.0"
 _HOMES = {
     "Comparison": "results.comparison.comparison",
     "Confusion": "results.evaluation.confusion",
+    "Diagnosis": "results.diagnosis.diagnosis",
     "Difference": "results.comparison.comparison",
     "Estimate": "results.estimate",
     "Evaluation": "results.evaluation.evaluation",
@@ -31,6 +32,7 @@ _HOMES = {
     "count": "interpret.count",
     "cross_validate": "models.cross_validation",
     "define_metric": "results.evaluation.own_metrics",
+    "diagnose": "results.diagnosis.diagnosis",
     "evaluate": "results.evaluation.evaluation",
     "evaluate_model": "models.fitted",
     "load": "sources.saved",

@@ -16,6 +16,7 @@ from fourfold.base.option import Option, Stage
 from fourfold.base.text import quote, quotes
 from fourfold.cli.output import tell
 from fourfold.options import MADE_COUNTS, Options, options_of
+from fourfold.results.diagnosis.keywords import FEATURES
 from fourfold.sources.paths import check_outside_tables, natural_order
 
 Parsed = TypeVar("Parsed")
@@ -94,6 +95,8 @@ def _from_text(option: Option[Any], typed: Any) -> Any:
         return _by_model(typed)
     if option.kind is kinds.CLASSES:
         return comma_separated(typed)
+    if option is FEATURES:
+        return [name for text in typed for name in comma_separated(text)]
     if option.kind is kinds.COST:
         return _number_or_column(typed)
     if option.stage is Stage.COMMAND:

@@ -14,6 +14,7 @@ from fourfold.base.mentions import in_command
 from fourfold.cli.command import examples_text
 from fourfold.cli.compare import compare
 from fourfold.cli.count import count
+from fourfold.cli.diagnose import diagnose
 from fourfold.cli.fit import fit
 from fourfold.cli.flags import spelt_out
 from fourfold.cli.output import tell
@@ -23,7 +24,7 @@ from fourfold.cli.report import report
 from fourfold.cli.sample import sample
 from fourfold.cli.threshold import threshold
 
-COMMANDS = (report, threshold, compare, plot, fit, count, plan, sample)
+COMMANDS = (report, threshold, compare, diagnose, plot, fit, count, plan, sample)
 BAD_INPUT = 2
 INTERRUPTED = 130
 READER_GONE = 141

@@ -14,11 +14,12 @@ from fourfold.base.option import Option, Stage
 from fourfold.base.text import listing, quote
 from fourfold.cli import flags
 from fourfold.cli.command import command
-from fourfold.cli.flags import cost_columns, flag, for_one_model, needed, taken
+from fourfold.cli.flags import cost_columns, flag, for_one_model, needed, taken, the_last
 from fourfold.cli.output import tell, tell_failures, tell_notes
 from fourfold.interpret.score_reading import UnmatchedScores
 from fourfold.options import TABLE, Options
 from fourfold.render.charts.shapes import Chart
+from fourfold.results.diagnosis.keywords import DEPTH, FEATURES, READING_ROWS, SEARCHING
 from fourfold.results.evaluation.charts.catalogue import KINDS
 from fourfold.results.result import Result
 
@@ -35,6 +36,8 @@ CHART_BINS = flag("chart_bins", kinds.WHOLE, "Bins of calibration (default 10) a
 KINDS_THAT_TAKE: dict[Option[Any], tuple[str, ...]] = {
     LABEL: ("roc", "pr", "scores", "calibration", "gain", "decision"),
     CHART_BINS: ("scores", "calibration"),
+    FEATURES: ("segments",),
+    DEPTH: ("segments",),
 }
 OWN = (
     flag(
@@ -65,16 +68,24 @@ def plot(files: list[str], kind: str = "heatmap", output: str | None = None, **o
                 f"{detail} is for the kinds {listing(takers)}, not {quote(kind)}. Choose one of those, or"
                 " leave it out."
             )
-    details = taken(KINDS_THAT_TAKE, options)
-    result = _result(
-        needed(files), options.pop("compare", False) or kind in ("differences", "changes", "ranking"), options
-    )
+    details = taken((LABEL, CHART_BINS), options)
+    if kind == "segments":
+        result = _diagnosis(needed(files), options)
+    else:
+        several = options.pop("compare", False) or kind in ("differences", "changes", "ranking")
+        result = _result(needed(files), several, options)
     keywords = {name.removeprefix("chart_"): value for name, value in details.items()}
     _save(getattr(result._catalogue(), kind)(**keywords), output)
     tell_notes(result)
     tell_failures(result)
     if not result.passed:
         raise Exit(1)
+
+
+def _diagnosis(files: list[str], options: dict[str, Any]) -> Result:
+    for name in sorted(options.keys() - {each.name for each in (*SEARCHING, *READING_ROWS)}):
+        raise InputError(f"{TABLE[name]} does not apply to a search for segments. Leave it out.")
+    return ff.diagnose(files, **options | {"metric": the_last(Options.metric, options.get("metric", ()))})
 
 
 def _result(files: list[str], several: bool, options: dict[str, Any]) -> Result:

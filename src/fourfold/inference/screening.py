@@ -76,7 +76,7 @@ def screened(
             others = whole = whole or estimate(sample)
         else:
             others = estimate(sample[np.flatnonzero(groups != group)])
-        second, reasons[group] = _apart(estimate(sample[members]), others, bool(higher[group]))
+        second, reasons[group] = apart(estimate(sample[members]), others, bool(higher[group]))
         p[group] = max(p[group], second)
     return GroupTests.where_tested(p, reasons, higher)
 
@@ -153,7 +153,7 @@ def _signed_root(z: Floats, units: Floats, values: Floats, count: Floats) -> Flo
     return np.asarray(np.minimum(np.sqrt(2 * np.maximum(rate, 0)), np.abs(z)))
 
 
-def _apart(
+def apart(
     own: tuple[float, Interval], others: tuple[float, Interval], is_higher: bool
 ) -> tuple[float, str | None]:
     """The p that a slice lies on this side of the other rows, from how far their intervals reach."""

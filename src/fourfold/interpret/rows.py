@@ -1,7 +1,7 @@
 """Rows that have been counted, and can be read again."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,7 @@ from fourfold.interpret.usual_columns import Scope
 from fourfold.options import TABLE, Options
 from fourfold.sources.memory import Memory
 from fourfold.sources.source import Fault, Plan, Source, Wanted
+from fourfold.sources.views import View
 from fourfold.tally.cells import Cells
 from fourfold.tally.content import Content
 from fourfold.tally.fingerprint import same_rows
@@ -41,7 +42,7 @@ class Rows:
         scopes: Sequence[Scope] = (),
         notes: Sequence[Note] = (),
     ) -> None:
-        self.source, self.plan, self._options, self._scopes = source, plan, options, scopes
+        self.source, self.plan, self._options, self.scopes = source, plan, options, scopes
         # A file has one connection, which serves one query at a time.
         self._turn = threading.RLock()
         facts = _label_facts(source, plan) | model_order(source, plan) | dict(plan.layout.facts)
@@ -101,12 +102,16 @@ class Rows:
         with self._turn:
             return self.source.rows_at(index, self.plan)
 
+    def viewed(self, views: Sequence[View]) -> Iterable[Any]:
+        with self._turn:
+            return self.source.viewed(self.plan, views)
+
     def with_costs(self, costs: Mapping[str, Any]) -> "Rows":
         """The same rows counted again, with these columns of costs summed too."""
         source, columns, names = copy(self.source), dict(self.plan.columns), dict(self.plan.layout.columns)
         for role, wanted in costs.items():
             if isinstance(wanted, str):
-                pick = pick_anywhere(wanted, self._scopes or [Scope(None, source.columns, source.sample)])
+                pick = pick_anywhere(wanted, self.scopes or [Scope(None, source.columns, source.sample)])
                 columns[role], names[role] = (pick.column,), (pick.name,)
             elif isinstance(source, Memory):
                 columns[role] = names[role] = (source.add(role, wanted),)
@@ -114,7 +119,7 @@ class Rows:
                 raise InputError(f"{TABLE[role]} must be a number or the name of a column.")
         plan = replace(self.plan, columns=columns, layout=replace(self.plan.layout, columns=names))
         with self._turn:
-            again = Rows(source, plan, self._options, self._scopes)
+            again = Rows(source, plan, self._options, self.scopes)
         again._turn = self._turn
         # Rows without a cost are rightly gone.
         if again.content.dropped == self.content.dropped:

@@ -1,6 +1,6 @@
 """Rows that live in a query engine: PySpark, Ibis, DuckDB or lazy Polars. Only the tally leaves it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from fourfold.sources.grouping import aliases, check_cells, from_columns, groupe
 from fourfold.sources.label_types import facts_of_type
 from fourfold.sources.memory import Memory
 from fourfold.sources.source import SAMPLE_ROWS, Fetched, Pages, Plan, Wanted, holds_numbers
+from fourfold.sources.views import PLACE, View, view_alias
 from fourfold.tally import content
 from fourfold.tally.binning import unbinnable
 
@@ -48,12 +49,7 @@ class Engine:
         return facts_of_type(str(kind), kind.is_numeric(), kind.categories if kind == nw.Enum else None)
 
     def count(self, plan: Plan) -> Fetched:
-        parts = [
-            self._as_key(column, key, plan).alias(alias)
-            for key, names in aliases(plan).items()
-            for column, alias in zip(plan.columns[key], names, strict=True)
-        ]
-        groups = grouped(in_bands(self._frame.select(*parts), plan), plan)
+        groups = grouped(self.query(plan, ()), plan)
         scores = plan.layout.keys_of("score")
         cells = _collected(groups.head(content.MOST_SCORES + 1) if scores else groups)
         check_cells(
@@ -65,12 +61,38 @@ class Engine:
             cells = cells.sort(key_aliases(plan))
         return from_columns(cells.to_dict(), plan, self._na)
 
+    def query(self, plan: Plan, views: Sequence[View], *, numbered: bool = False) -> "nw.LazyFrame[Any]":
+        parts = [
+            self._as_key(column, key, plan).alias(alias)
+            for key, names in aliases(plan).items()
+            for column, alias in zip(plan.columns[key], names, strict=True)
+        ]
+        seen = (self._seen(view).alias(view_alias(number)) for number, view in enumerate(views))
+        rows = in_bands(self._frame.select(*parts, *seen), plan)
+        return _numbered(rows) if numbered else rows
+
+    def answer(self, query: "nw.LazyFrame[Any]") -> Mapping[str, Any]:
+        return _collected(query).to_dict()
+
+    def _seen(self, view: View) -> nw.Expr:
+        values, kind = self._column(view.column), self._types[view.column]
+        if view.reading == "length":
+            length = values.cast(nw.String).str.len_chars().cast(nw.Float64)
+            return nw.when(length > 0).then(length)
+        if view.reading == "number" and kind.is_numeric():
+            return self._as_number(values)
+        return values.dt.date() if kind == nw.Datetime else values
+
     def _column(self, column: str) -> nw.Expr:
         return nw.nth(self.columns.index(column))
 
     @cached_property
     def _types(self) -> dict[str, Any]:
         return dict(zip(self.columns, self._frame.collect_schema().dtypes(), strict=True))
+
+    def _as_number(self, values: nw.Expr) -> nw.Expr:
+        number, codes = values.cast(nw.Float64), codes_among(self._na)
+        return nw.when(~number.is_in(codes)).then(number) if codes else number
 
     def _as_key(self, column: str, key: str, plan: Plan) -> nw.Expr:
         values, kind = self._column(column), self._types[column]
@@ -79,8 +101,7 @@ class Engine:
         if not holds_numbers(key) and key not in plan.bands:
             return values
         if kind.is_numeric() or kind == nw.Boolean:
-            number, codes = values.cast(nw.Float64), codes_among(self._na)
-            return nw.when(~number.is_in(codes)).then(number) if codes else number
+            return self._as_number(values)
         if key in plan.bands:
             raise InputError(f"Column {quote(column)} holds {kind} values, and bands need numbers. Cast it.")
         if kind not in (nw.List, nw.Array) or key not in plan.keys:
@@ -107,6 +128,9 @@ class Engine:
     def pages(self, plan: Plan) -> Pages:
         return self._rows.pages(plan)
 
+    def viewed(self, plan: Plan, views: Sequence[View]) -> list[Any]:
+        return self._rows.viewed(plan, views)
+
     def rows_at(self, index: Ints, plan: Plan) -> pl.DataFrame:
         return self._rows.rows_at(index, plan)
 
@@ -115,6 +139,25 @@ class Engine:
 
     def notes(self, rows: int) -> list[Note]:
         return []
+
+
+def _numbered(rows: "nw.LazyFrame[Any]") -> "nw.LazyFrame[Any]":
+    """With a number for each row, in whatever order they come. Narwhals would have them sorted first."""
+    native, engine = rows.to_native(), rows.implementation
+    if engine.is_polars():
+        native = native.with_row_index(PLACE)
+    elif engine.is_duckdb():
+        native = native.select(f"*, row_number() OVER () AS {PLACE}")
+    elif engine.is_ibis():
+        import ibis
+
+        native = native.mutate(**{PLACE: ibis.row_number()})
+    else:
+        from pyspark.sql.functions import monotonically_increasing_id
+
+        native = native.withColumn(PLACE, monotonically_increasing_id())
+    numbered: nw.LazyFrame[Any] = nw.from_native(native)
+    return numbered
 
 
 def _collected(frame: "nw.LazyFrame[Any]") -> pl.DataFrame:

@@ -45,7 +45,7 @@ def _build_key(plan: Plan, key: str, columns: list[tuple[str, Any]], na: Sequenc
             raise lists_in_bands(name)
         return Coded(bands.codes(amounts), (*bands.names, None))
     if key in plan.periods:
-        return _periods(as_coded(label_key(_as_days(values), name)), plan.periods[key], name, na)
+        return _periods(as_coded(label_key(as_days(values), name)), plan.periods[key], name, na)
     found = label_key(values, name, na)
     if (
         isinstance(found, Coded)
@@ -65,7 +65,7 @@ def lists_in_bands(column: str) -> InputError:
     return InputError(f"Column {quote(column)} holds lists, and bands need one number a row. Name another.")
 
 
-def _as_days(values: Any) -> Any:
+def as_days(values: Any) -> Any:
     """Timestamps cut down to their local day, so that only days need parsing."""
     library = library_of(values := as_arrow(values))
     if library == "pyarrow":

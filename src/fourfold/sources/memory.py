@@ -26,6 +26,7 @@ from fourfold.sources.label_columns import label_key
 from fourfold.sources.label_types import facts_of
 from fourfold.sources.number_columns import numbers
 from fourfold.sources.source import SAMPLE_ROWS, Fault, Fetched, Pages, Plan, Wanted
+from fourfold.sources.views import View
 from fourfold.tally.binning import binned
 from fourfold.tally.cells import Cells, Coded, Key, as_coded, group, ungrouped
 from fourfold.tally.counting import Addends, Product
@@ -112,6 +113,13 @@ class Memory:
         keys = {name: key[kept] for name, key in keys.items()}
         addends = _addends({role: values[kept] for role, values in amounts.items()})
         return Fetched(reduce(keys, ones(len(kept)), addends), faults, rows - len(kept), kept)
+
+    def viewed(self, plan: Plan, views: Sequence[View]) -> list[Any]:
+        names = [*(name for names in plan.columns.values() for name in names), *(v.column for v in views)]
+        used = {name: self.values(name) for name in names}
+        common_length(used)
+        check_indexes(used)
+        return [used[view.column] for view in views]
 
     def rows_at(self, index: Ints, plan: Plan) -> "pl.DataFrame":
         import polars as pl

@@ -1,6 +1,6 @@
 """What every kind of input offers, and the plan of what to take from it."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol, TypeAlias
 
@@ -8,6 +8,7 @@ from fourfold.base.arrays import Ints
 from fourfold.base.bands import NumberBands
 from fourfold.base.notes import Note
 from fourfold.base.spelling import Value
+from fourfold.sources.views import View
 from fourfold.tally.cells import Cells
 from fourfold.tally.layout import COSTS, WEIGHT, Layout, role_of
 
@@ -92,6 +93,9 @@ class Source(Protocol):
 
     def pages(self, plan: Plan) -> Pages:
         """The same, so few at a time that a file larger than memory can be gone through."""
+
+    def viewed(self, plan: Plan, views: Sequence[View]) -> Iterable[Any]:
+        """Each view's values in all the rows, in the order of `read`."""
 
     def rows_at(self, index: Ints, plan: Plan) -> "pl.DataFrame":
         """Every column of some rows, in the order of `index`. Scores and weights come as numbers."""

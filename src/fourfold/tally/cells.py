@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Flags, Floats, Ints, is_ones, ones
+from fourfold.base.arrays import Array, Flags, Floats, Ints, is_ones, ones, sum_by
 from fourfold.base.spelling import Value
 from fourfold.base.threads import BLOCK_ROWS, extremes, map_blocks
 from fourfold.tally.counting import Addends, count_codes, floats, number_groups
@@ -123,14 +123,43 @@ def ungrouped(keys: Mapping[str, Key], n: Ints, addends: Addends) -> Cells:
 
 def concatenate(tables: Sequence[Cells]) -> Cells:
     """The cells of tables that have the same keys and sums, merged."""
+    cells = end_to_end(tables)
+    return group(cells.keys, cells.n, cells.sums)
+
+
+def end_to_end(tables: Sequence[Cells]) -> Cells:
+    """The same, with every cell left in its place."""
     first = tables[0]
-    return group(
+    return Cells(
         {name: _joined([table.keys[name] for table in tables]) for name in first.keys},
         ones(sum(map(len, tables)))
         if all(is_ones(table.n) for table in tables)
         else np.concatenate([table.n for table in tables]),
         {name: np.concatenate([table.sums[name] for table in tables]) for name in first.sums},
     )
+
+
+def without(whole: Cells, part: Cells) -> Cells | None:
+    """The cells of the rows that are left when some are taken out; None if the whole does not hold those."""
+    both = end_to_end([whole, part])
+    codes, (distinct, *_) = number_groups([_numbered(key) for key in both.keys.values()])
+    size, sign = len(distinct), np.repeat([1, -1], [len(whole), len(part)])
+    if (n := sum_by(codes, both.n * sign, size)).min() < 0:
+        return None
+    example, left = np.empty(size, np.intp), np.flatnonzero(n)
+    example[codes] = np.arange(len(both))
+    sums = {name: sum_by(codes, each * sign, size)[left].clip(0) for name, each in both.sums.items()}
+    return Cells(both[example[left]].keys, n[left], sums)
+
+
+def _numbered(key: Key) -> Ints:
+    """Equal entries get the same number, and so do missing scores."""
+    if isinstance(key, Coded):
+        return key.codes
+    if key.ndim > 1:
+        rows = np.ascontiguousarray(np.where(key == key, key + 0, np.nan))
+        key = rows.view(f"V{rows.strides[0]}").ravel()
+    return np.unique(key, return_inverse=True)[1]
 
 
 def _joined(keys: Sequence[Key]) -> Key:

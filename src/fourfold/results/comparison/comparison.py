@@ -295,12 +295,15 @@ def comparison_of(dataset: Dataset) -> Comparison:
             "Comparing needs both models' answers for each row, and this tally holds one model. "
             f"Give the rows, or count the models together with {Options.compare}."
         )
-    repeats = Counter(dataset.layout.models)
-    names = [name if repeats[name] == 1 else f"{name} {k}" for k, name in enumerate(dataset.layout.models, 1)]
-    thresholds = stated_thresholds(dataset.options, dataset.layout.models)
-    differences = Differences(
-        names, [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in dataset.models]
-    )
+    differences = Differences(*named_models(dataset))
     check_slices(differences.models[0])
     differences.main  # noqa: B018 - refuses a metric that cannot be compared now
     return Comparison(dataset, differences, gate_of(differences))
+
+
+def named_models(dataset: Dataset) -> tuple[list[str], list[Estimates]]:
+    """Names that differ, and each model under its own threshold."""
+    repeats = Counter(dataset.layout.models)
+    names = [name if repeats[name] == 1 else f"{name} {k}" for k, name in enumerate(dataset.layout.models, 1)]
+    thresholds = stated_thresholds(dataset.options, dataset.layout.models)
+    return names, [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in dataset.models]

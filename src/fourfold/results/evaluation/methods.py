@@ -48,12 +48,15 @@ OF_A_TREND = (
 def methods(dataset: Dataset, models: list[Estimates], own: Sequence[str] = ()) -> list[str]:
     """`own` are the sentences of a kind of result."""
     return [
-        *_of_data(dataset, *models),
-        *_of_cuts(models),
+        *data_sentences_of(dataset, models),
         *_of_intervals(models),
         *own,
         *_of_slices(models[0]),
     ]
+
+
+def data_sentences_of(dataset: Dataset, models: list[Estimates]) -> list[str]:
+    return [*_of_data(dataset, *models), *_of_cuts(models)]
 
 
 def _of_slices(model: Estimates) -> list[str]:

@@ -1,6 +1,6 @@
 """Rows that are in files, counted inside DuckDB."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -19,10 +19,11 @@ from fourfold.sources.grouping import ROWS, aliases, check_cells, from_columns, 
 from fourfold.sources.keys import lists_in_bands
 from fourfold.sources.limits import MOST_CLASSES, check_key_count
 from fourfold.sources.source import PAGE_VALUES, SAMPLE_ROWS, Fetched, Pages, Plan, Wanted, holds_numbers
+from fourfold.sources.views import PLACE, UNREADABLE, View, view_alias
 from fourfold.tally import content
 from fourfold.tally.binning import unbinnable
 from fourfold.tally.cells import Cells
-from fourfold.tally.layout import LABEL_ROLES, role_of
+from fourfold.tally.layout import LABEL_ROLES, Layout, role_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -102,18 +103,42 @@ class Files:
 
         return Pages(total, read)
 
+    def viewed(self, plan: Plan, views: Sequence[View]) -> list[Any]:
+        columns = self.answer(self._select(self._view_parts(views), self._table.ordered))
+        return [columns[view_alias(number)] for number in range(len(views))]
+
+    def query(self, plan: Plan, views: Sequence[View], *, numbered: bool = False) -> "nw.LazyFrame[Any]":
+        parts = [*self._parts(plan), *self._view_parts(views), *[PLACE] * numbered]
+        return self._select(parts, self._table.numbered(PLACE) if numbered else self._table.sql)
+
+    def answer(self, query: "nw.LazyFrame[Any]") -> Mapping[str, Any]:
+        with self._table.reading():
+            return self._collect(query.to_native())
+
+    def _view_parts(self, views: Sequence[View]) -> list[str]:
+        return [f"{self._view_sql(view)} AS {view_alias(number)}" for number, view in enumerate(views)]
+
+    def _view_sql(self, view: View) -> str:
+        if view.reading == "number":
+            return self._table.number_sql(view.column, otherwise=repr(UNREADABLE))
+        periods = {"by": "day"} if view.reading == "day" else {}
+        label = self._cell_sql(view.column, "by", Plan({}, Layout({}), periods))
+        return f"CAST(length(CAST({label} AS VARCHAR)) AS DOUBLE)" if view.reading == "length" else label
+
     def _selected(self, plan: Plan, *, in_order: bool, counted: str | None = None) -> "nw.LazyFrame[Any]":
         """The plan's columns, of every row or of those that the table has `counted`."""
-        table = self._table
-        parts = [
+        rows = counted or (self._table.ordered if in_order else self._table.sql)
+        return in_bands(self._select(self._parts(plan) + [ROWS] * bool(counted), rows), plan)
+
+    def _parts(self, plan: Plan) -> list[str]:
+        return [
             f"{self._cell_sql(column, key, plan)} AS {alias}"
             for key, columns in plan.columns.items()
             for column, alias in zip(columns, aliases(plan)[key], strict=True)
         ]
-        parts += [ROWS] * bool(counted)
-        rows = counted or (table.ordered if in_order else table.sql)
-        selected = table.connection.sql(f"SELECT {', '.join(parts)} FROM ({rows})")
-        return in_bands(nw.from_native(selected), plan)
+
+    def _select(self, parts: Sequence[str], rows: str) -> "nw.LazyFrame[Any]":
+        return nw.from_native(self._table.connection.sql(f"SELECT {', '.join(parts)} FROM ({rows})"))
 
     def _cell_sql(self, column: str, key: str, plan: Plan) -> str:
         table = self._table

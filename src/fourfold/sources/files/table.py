@@ -175,10 +175,11 @@ class FileTable(ABC):
             return cells.list_from_text(found.sql, _failure("list", found))
         return found.sql if keep_empty or found.type != "VARCHAR" else f"nullif({found.sql}, '')"
 
-    def number_sql(self, column: str) -> str:
+    def number_sql(self, column: str, otherwise: str | None = None) -> str:
+        """A cell that is no number is an error, unless it may be read as `otherwise`."""
         found = self.column(column)
         if not self.is_list(column):
-            return self._number(found, found.sql, _failure("number", found))
+            return self._number(found, found.sql, otherwise or _failure("number", found))
         items = found.sql if found.type.endswith("]") else self.label_sql(column)
         items = _flat(items, found)
         return (

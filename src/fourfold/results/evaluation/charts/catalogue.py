@@ -17,7 +17,7 @@ from fourfold.results.evaluation.curves import moves_with_threshold
 
 KINDS = (
     *("heatmap", "bars", "roc", "pr", "threshold", "scores"),
-    *("calibration", "gain", "decision", "slices", "trend", "differences", "changes", "ranking"),
+    *("calibration", "gain", "decision", "slices", "trend", "differences", "changes", "ranking", "segments"),
 )
 
 
@@ -32,6 +32,7 @@ class Catalogue:
     differences_chart: Callable[[], DotChart] | None = None
     changes_chart: Callable[[], DotChart] | None = None
     ranking_chart: Callable[[], DotChart] | None = None
+    segments_chart: Callable[[], DotChart] | None = None
 
     def named(self, name: str | None) -> "Catalogue":
         """With what a legend calls a model on its own."""
@@ -108,3 +109,8 @@ class Catalogue:
         if self.ranking_chart is None:
             raise InputError("A ranking needs two models or more. Use compare.")
         return self.ranking_chart()
+
+    def segments(self) -> DotChart:
+        if self.segments_chart is None:
+            raise InputError("Segments come from a search. Use diagnose.")
+        return self.segments_chart()

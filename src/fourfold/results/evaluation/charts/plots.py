@@ -100,3 +100,7 @@ class Plots:
     def ranking(self, ax: "Axes | None" = None) -> "Axes":
         """Of a comparison: each model's value with its interval, best first, and which tie with the best."""
         return _drawn(self._catalogue.ranking(), ax)
+
+    def segments(self, ax: "Axes | None" = None) -> "Axes":
+        """Of a diagnosis: each weak segment's value with its interval, beside that of all the rows."""
+        return _drawn(self._catalogue.segments(), ax)

@@ -1,0 +1,1 @@
+"""Searching the other columns for segments where a model is weak."""

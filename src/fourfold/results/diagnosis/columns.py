@@ -1,0 +1,187 @@
+"""Which columns are searched, and why the others are not."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from fourfold.base.arrays import Floats, Ints
+from fourfold.base.errors import InputError
+from fourfold.base.kinds import as_list
+from fourfold.base.notes import Note
+from fourfold.base.text import plural, quote, quotes
+from fourfold.interpret.column_classes import without_affix
+from fourfold.interpret.picking import is_names, pick_anywhere
+from fourfold.interpret.rows import Rows
+from fourfold.interpret.usual_columns import CONFIDENCE, PREDICTION, Scope
+from fourfold.results.diagnosis.facets import Facet
+from fourfold.results.diagnosis.keywords import FEATURES
+from fourfold.results.diagnosis.readings import (
+    HARDLY_REPEATS,
+    ID_NAME,
+    IDS,
+    LISTS,
+    Values,
+    as_spelt,
+    first_view,
+    lengths_vary,
+    values_of,
+)
+from fourfold.results.diagnosis.restating import Restating
+from fourfold.sources.label_types import facts_of
+from fourfold.sources.memory import Memory
+from fourfold.sources.names import matching
+from fourfold.sources.source import SAMPLE_ROWS
+from fourfold.sources.views import View
+from fourfold.tally.cells import Coded
+
+RESTATES, UNIFORM = "restates the truth or the prediction", "too few rows share or differ in a value"
+LONGEST_CATEGORY, MANY_CATEGORIES = 40, 30
+# So few rows are quicker to read whole than to look at first.
+MOST_READ_UNSEEN = 50_000
+
+
+@dataclass
+class Features:
+    rows: Rows
+    na: Sequence[str]
+    are_named: bool
+    """Columns that the user named are searched whatever they hold."""
+    names: dict[str, str]
+    """What the user calls each column."""
+    skipped: dict[str, str] = field(default_factory=dict)
+    unreadable: dict[str, int] = field(default_factory=dict)
+    fetched_as: dict[View, View] = field(default_factory=dict)
+    """For each view that was searched, the one that the source is asked for."""
+
+    @classmethod
+    def of(cls, rows: Rows, named: Sequence[str], ids: Any, na: Sequence[str]) -> "Features":
+        if named:
+            picks = [pick_anywhere(name, rows.scopes) for name in named] if rows.scopes else []
+            return cls(rows, na, True, {pick.column: pick.name for pick in picks})
+        taken = {column for columns in rows.plan.columns.values() for column in columns}
+        # Joined files often repeat their columns, and those with a role have it in each file.
+        seen = {name for each in rows.scopes for name in each.columns if each.prefix + name in taken}
+        found = cls(rows, na, False, {})
+        for scope in rows.scopes:
+            seen.update(*(matching(name, scope.columns) for name in (as_list(ids) if is_names(ids) else ())))
+            own = [name for name in scope.columns if name not in seen]
+            seen.update(own)
+            found.skipped |= dict.fromkeys(_outputs_among(own, scope), RESTATES)
+            found.names |= {scope.prefix + name: name for name in own if name not in found.skipped}
+        return found
+
+    def first_views(self, *, in_file: bool) -> list[View]:
+        views, source = [], self.rows.source
+        for column, name in self.names.items():
+            if isinstance(source, Memory) and _holds_numbers(source.given(column)):
+                view: View | str = View(column, "number")
+            elif isinstance(source, Memory) and self.rows.content.cells.rows <= MOST_READ_UNSEEN:
+                view = View(column, "label")
+            else:
+                view = first_view(column, source.sample(column), in_file=in_file)
+            if isinstance(view, View):
+                views.append(view)
+            else:
+                self.skipped[name] = view
+        return views
+
+    def facets(
+        self, view: View, fetched: Any, index: Ints, counts: Floats | None, restates: Restating
+    ) -> Iterator[Facet]:
+        """Those of one column, on the rows at `index`."""
+        name, found = self.names[view.column], []
+        fetched = as_spelt(view, fetched) if view.reading == "label" else fetched
+        for own in self._settled(view, fetched, index):
+            values, unreadable = values_of(own, fetched, self.na)
+            values = values[index]
+            facet = Facet.of(own, name, values, counts)
+            if not self.are_named and _are_ids(facet, values):
+                self.skipped[name] = IDS
+            elif not self.are_named and facet.varies and restates(facet, values):
+                self.skipped[name] = RESTATES
+            elif facet.varies:
+                found.append(facet)
+                self.unreadable |= {name: unreadable} if unreadable else {}
+        if not found:
+            self.skipped.setdefault(name, UNIFORM)
+        if name not in self.skipped:
+            self.fetched_as |= {facet.view: view for facet in found}
+            yield from found
+
+    def _settled(self, view: View, fetched: Any, index: Ints) -> list[View]:
+        """The first rows may have been empty, and text that repeats is also searched by its length."""
+        if view.reading != "label":
+            return [view]
+        spelt = fetched[index]
+        filled = spelt.codes[spelt.holds([bool(value) for value in spelt.values])]
+        head = [spelt.values[code] for code in filled[:: len(filled) // SAMPLE_ROWS + 1].tolist()]
+        if isinstance(again := first_view(view.column, head, in_file=False), str):
+            self.skipped[self.names[view.column]] = again
+            return []
+        if again != view or not lengths_vary(head):
+            return [again]
+        is_prose = np.mean([len(text or "") for text in head]) > LONGEST_CATEGORY
+        is_made_of_words = is_prose or len(set(head)) > MANY_CATEGORIES
+        return [view] * (not is_prose) + [view._replace(reading="length")] * is_made_of_words
+
+    def values(self, views: Sequence[View], index: Ints) -> dict[View, Values]:
+        """Read from the source again, as keeping every column would take more memory than the search."""
+        asked = [self.fetched_as[view] for view in views]
+        fetched = self.rows.viewed(asked) if views else []
+        return {
+            view: values_of(view, own, self.na)[0][index] for view, own in zip(views, fetched, strict=True)
+        }
+
+    @property
+    def searched(self) -> list[str]:
+        return list(dict.fromkeys(self.names[view.column] for view in self.fetched_as))
+
+    def check_any(self) -> None:
+        if not self.names and not self.skipped:
+            is_bare = isinstance(self.rows.source, Memory) and not self.rows.scopes
+            raise InputError(
+                "There are no other columns to search. Give a table that also describes each row"
+                f"{', as in diagnose(X, actual=y, predicted=answers)' * is_bare}.",
+                self.rows.source.name,
+            )
+
+    def notes(self) -> list[Note]:
+        reasons = {why: [n for n, own in self.skipped.items() if own == why] for why in self.skipped.values()}
+        said = "; ".join(f"{quotes(names)} ({why})" for why, names in reasons.items())
+        may_insist = not self.are_named and reasons.keys() - {UNIFORM, LISTS}
+        mend = f" To choose the columns yourself, give {FEATURES}." if may_insist else ""
+        notes = [Note("columns-skipped", f"Not searched: {said}.{mend}")] if reasons else []
+        return notes + [
+            Note(
+                "not-numbers",
+                f"Column {quote(name)} was searched as numbers. What is not one counts as missing:"
+                f" {plural(cells, 'cell')} of those read.",
+            )
+            for name, cells in self.unreadable.items()
+        ]
+
+
+def _holds_numbers(values: Any) -> bool:
+    return facts_of(values).get("type") == "number" and getattr(values, "ndim", 1) == 1
+
+
+def _outputs_among(names: Sequence[str], scope: Scope) -> list[str]:
+    """The columns whose names show that a model wrote them."""
+    affixed = [name for name in names if without_affix(name) and scope.holds_fractions(name)]
+    named = [name for name in scope.named(PREDICTION | CONFIDENCE) if name in names]
+    return named + affixed if len(affixed) > 1 else named
+
+
+def _are_ids(facet: Facet, values: Values) -> bool:
+    """Many whole numbers under such a name; or ones that never repeat, and are in order or leave few gaps."""
+    if isinstance(values, Coded) or facet.view.reading != "number" or np.isfinite(facet.edges[-1]):
+        return False
+    if not len(known := values[np.isfinite(values)]) or (known != np.floor(known)).any():
+        return False
+    if ID_NAME.fullmatch(facet.name):
+        return True
+    steps = np.diff(known)
+    is_dense = np.ptp(known) < 4 * len(known) and len(np.unique(known)) > HARDLY_REPEATS * len(known)
+    return bool(is_dense or (steps > 0).all() or (steps < 0).all())

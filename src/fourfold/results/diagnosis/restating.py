@@ -1,0 +1,74 @@
+"""Columns that say again what the truth and the prediction say, and would only find the errors themselves."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fourfold.base.arrays import Flags, Floats, Ints, sum_by
+from fourfold.interpret.predictions import Predictions
+from fourfold.results.diagnosis.facets import FEWEST_ROWS, Facet
+from fourfold.results.diagnosis.readings import Values
+from fourfold.tally.cells import Coded
+from fourfold.tally.counting import number_groups
+
+# So many rows are enough to tell.
+MOST_ROWS = 5000
+NEARLY = 0.97
+
+
+class Restating:
+    def __init__(self, models: Sequence[Predictions]) -> None:
+        size = len(models[0].mass.n)
+        self._rows = np.arange(0, size, size // MOST_ROWS + 1)
+        models = [model[self._rows] for model in models]
+        labels = [models[0].actual, *(model.predicted for model in models)]
+        self._labels = [each for each in labels if isinstance(each, np.ndarray)]
+        self._labels += [m.sample.decisions.right.view(np.int8) for m in models if m.sample.decisions]
+        self._outcome = number_groups(self._labels)[0] if self._labels else np.zeros(len(self._rows), np.int8)
+        self._has_two_classes = models[0].classes.task == "binary"
+        self._sides = self._labels[: len(models) + 1] if self._has_two_classes else []
+        scores = [m.scored.values for m in models if m.scored]
+        self._scores = [each if each.ndim == 1 else each.max(1) for each in scores]
+
+    def __call__(self, facet: Facet, values: Values) -> bool:
+        if self._is_determined(facet.codes[self._rows]):
+            return True
+        if isinstance(values, Coded) or len(facet.edges) <= 2:
+            return False
+        own = values[self._rows]
+        known = np.isfinite(own)
+        if known.mean() < NEARLY:
+            return False
+        return any(_divides(own[known], side[known] == 1) for side in self._sides) or any(
+            self._follows(own, score, known) for score in self._scores
+        )
+
+    def _is_determined(self, codes: Ints) -> bool:
+        """Whether the truth and the answers tell a row's bin. Each outcome's first row tells nothing."""
+        cells, (outcome, _) = number_groups([self._outcome, codes])
+        commonest = np.zeros(outcome.max() + 1, np.int64)
+        np.maximum.at(commonest, outcome, np.bincount(cells))
+        outcomes = np.count_nonzero(commonest)
+        unexplained, without_them = len(codes) - commonest.sum(), len(codes) - np.bincount(codes).max()
+        return bool(
+            without_them >= max(FEWEST_ROWS, 2 * outcomes) and unexplained <= (1 - NEARLY) * without_them
+        )
+
+    def _follows(self, values: Floats, score: Floats, known: Flags) -> bool:
+        """Whether it only rises or only falls with the score in each outcome, as a logit or a loss does."""
+        outcome, values, score = self._outcome[known], values[known], score[known]
+        order = np.lexsort((score, outcome))
+        steps = np.sign(np.diff(values[order])) * (np.diff(outcome[order]) == 0)
+        size = int(outcome.max()) + 1
+        moves, net = (sum_by(outcome[order][1:], each, size) for each in (np.abs(steps), steps))
+        return bool(moves.sum() >= 2 * FEWEST_ROWS and np.abs(net).sum() >= NEARLY * moves.sum())
+
+
+def _divides(values: Floats, side: Flags) -> bool:
+    """Whether one cut puts the two sides apart, as it does for the score that labels were made from."""
+    one, other = values[side], values[~side]
+    if min(len(one), len(other)) < FEWEST_ROWS:
+        return False
+    low, high = (one, other) if one.mean() < other.mean() else (other, one)
+    # Rounding may leave a few rows of both sides at the cut.
+    return bool(low.max() <= high.min() and np.mean(high == low.max()) + np.mean(low == high.min()) < 0.1)
