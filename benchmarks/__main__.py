@@ -11,6 +11,7 @@ from benchmarks import huge_files, processes
 from benchmarks.entities import ENTITY_F1
 from benchmarks.in_memory import CASES
 from benchmarks.measuring import in_turns, measure_call
+from benchmarks.search import SEARCH
 from benchmarks.training import LOOPS
 
 PEERS = ("scikit-learn", "rapidstats", "torchmetrics", "PyCM")
@@ -59,7 +60,7 @@ def main(words):
     processes.compile_package()
     show(HEADER)
     show([":---", *["---:"] * (len(HEADER) - 1)])
-    for case in [*CASES, *LOOPS, ENTITY_F1]:
+    for case in [*CASES, *LOOPS, ENTITY_F1, SEARCH]:
         for rows in (rows for rows in case.sizes if wanted(f"{case.name} {size(rows)} rows")):
             contenders = {**case.peers, "ours": case.ours}
             # On few rows, the limit is only the cost of a call.

@@ -169,6 +169,31 @@ def seeds(rows=800):
     )
 
 
+def claims(rows=12_000):
+    """Three planted faults of the first model, and one more of the second."""
+    rng = np.random.default_rng(9)
+    day = np.sort(rng.integers(182, size=rows))
+    country = rng.choice(["US", "DE", "BR", "FR"], rows, p=[0.35, 0.2, 0.3, 0.15])
+    channel = rng.choice(["web", "app", "phone"], rows, p=[0.5, 0.35, 0.15])
+    amount, age = rng.lognormal(5.2, 0.7, rows).round().astype(int), rng.integers(18, 80, rows)
+    fraud, luck = rng.random(rows) < 0.18, rng.random(rows)
+    recall = np.where((country == "BR") & (amount > 250), 0.45, 0.88) - 0.1 * day / 182
+    flagged = luck < np.where(fraud, recall, np.where(age < 30, 0.1, 0.04))
+    new_recall = np.where(channel == "phone", recall - 0.3, recall + 0.07)
+    write_csv(
+        "claims.csv",
+        id=range(1, rows + 1),
+        day=[date(2026, 1, 5) + timedelta(int(each)) for each in day],
+        country=country,
+        channel=channel,
+        amount=amount,
+        age=age,
+        actual=fraud.astype(int),
+        predicted=flagged.astype(int),
+        retrained=np.where(fraud, luck < new_recall, flagged).astype(int),
+    )
+
+
 if __name__ == "__main__":
     spam()
     covid()
@@ -181,3 +206,4 @@ if __name__ == "__main__":
     comments()
     seeds()
     entities()
+    claims()

@@ -49,6 +49,7 @@ SURFACE = {
     "Comparison": f"{OF_EVERY_RESULT} broken checks classes differences errors fixed metric models of"
     " folds runs ranking reports slices verdict",
     "Confusion": "correct crosstab fn fp incorrect labels matrix normalized pairs tn tp",
+    "Diagnosis": f"{OF_EVERY_RESULT} metric not_tested rows segments",
     "Difference": "high low method p reason value",
     "Estimate": "high low method reason to_dict value",
     "Evaluation": f"{OF_EVERY_RESULT} at choose_threshold classes confusion decision_curve errors explain"
@@ -63,7 +64,7 @@ SURFACE = {
     "Tally": "rows save",
     "ThresholdChoice": f"{OF_EVERY_RESULT} cost evaluation holdout threshold",
     "Trend": "after before change_at high low metric p period reason sentence slope to_dict",
-    **dict.fromkeys(["rows_needed", "sample"], ""),
+    **dict.fromkeys(["diagnose", "rows_needed", "sample"], ""),
     **dict.fromkeys(
         [
             "compare",

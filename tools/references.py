@@ -16,7 +16,7 @@ from fourfold.measures.registry import FAMILIES, METRICS, Basis
 from fourfold.options import options_of
 
 DOCS = Path(__file__).parents[1] / "docs"
-FUNCTIONS = ("evaluate", "compare", "count", "evaluate_model", "scorer", "rows_needed", "sample")
+FUNCTIONS = ("evaluate", "compare", "diagnose", "count", "evaluate_model", "scorer", "rows_needed", "sample")
 MARK = "<!-- `make docs` writes everything below this line. -->"
 SECTIONS = {
     "One class against the rest": (Basis.COUNTS,),

@@ -1,4 +1,4 @@
-"""Evaluate classifiers: is it good enough, at which threshold, and is the new one really better?
+"""Evaluate classifiers: is it good enough, at which threshold, is the new one better, where does it fail?
 
     import fourfold as ff
     print(ff.evaluate(actual=[1, 0, 1], predicted=[1, 0, 0]))

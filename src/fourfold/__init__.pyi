@@ -10,6 +10,7 @@ import polars as pl
 from fourfold import metrics as metrics
 from fourfold.results.comparison.comparison import Comparison as Comparison
 from fourfold.results.evaluation.confusion import Confusion as Confusion
+from fourfold.results.diagnosis.diagnosis import Diagnosis as Diagnosis
 from fourfold.results.comparison.comparison import Difference as Difference
 from fourfold.results.estimate import Estimate as Estimate
 from fourfold.results.evaluation.evaluation import Evaluation as Evaluation
@@ -190,6 +191,56 @@ def cross_validate(
     A dict of two or more `models` by name gives a `Comparison`, and one model an `Evaluation`. `cv` is a
     number of stratified folds, a splitter, or pairs of training and test rows. The rows of one of `groups`
     stay in one fold, and are not taken to be independent. `weight` counts in the figures, not in training.
+    """
+
+def diagnose(
+    data: Any = None,
+    *,
+    features: Any = None,
+    metric: str | None = None,
+    depth: int = 2,
+    level: float = 0.95,
+    interval: Literal['auto', 'classic', 'none'] = 'auto',
+    seed: int = 0,
+    actual: Any = None,
+    predicted: Any = None,
+    score: Any = None,
+    correct: Any = None,
+    weight: Any = None,
+    cluster: Any = None,
+    strata: Any = None,
+    id: Any = None,
+    model: Any = None,
+    compare: bool = False,
+    task: Literal['multiclass', 'multilabel', 'elements', 'spans'] | None = None,
+    positive: Any = None,
+    labels: Iterable[Any] | None = None,
+    missing: Literal['error', 'drop', 'wrong', 'cell', 'unlabelled'] = 'error',
+    na: Any = None,
+    ignore: Any = None,
+    ignore_case: bool = False,
+    map: Mapping[Any, Any] | None = None,
+    map_predicted: Mapping[Any, Any] | None = None,
+    label_separator: str | None = None,
+    empty_rows: Literal['perfect', 'zero'] = 'perfect',
+    threshold: float | Iterable[float | None] | Mapping[str, float | None] | None = None,
+    score_of: Literal['positive', 'predicted'] | None = None,
+    logits: bool = False,
+    lower_is_positive: bool = False,
+    weight_kind: Literal['sampling', 'frequency'] = 'sampling',
+    truth: str | PathLike[str] | Sequence[str | PathLike[str]] | None = None,
+    separator: str | None = None,
+    encoding: str | None = None,
+    header: bool = True,
+    quotes: bool = True,
+    sheet: str | None = None,
+    table: str | None = None,
+    skip: int = 0) -> Diagnosis:
+    """Search the other columns for segments where the model is worse than elsewhere.
+
+    Rules are found on a random half of the rows, and reported only if they hold on the other half.
+    `data` is a path, a frame or a lazy frame. The truth and the answers are columns of it or are given as
+    values, as for `evaluate`. Given two models, as for `compare`, it finds where the second got worse.
     """
 
 def evaluate(

@@ -299,8 +299,9 @@ def test_charts_change_no_global_state():
     before = dict(dict.items(matplotlib.rcParams))
     days = [f"2026-01-0{1 + row % 3}" for row in range(len(Y))]
     comparison = ff.compare(actual=Y, score=[SCORE, OTHER], by={"three": THREE, "day": days})
+    others = {"heatmap": comparison.reports[0], "segments": ff.diagnose({"g": THREE}, actual=Y, score=SCORE)}
     for kind in KINDS:
-        result, ax = comparison.reports[0] if kind == "heatmap" else comparison, Figure().add_subplot()
+        result, ax = others.get(kind, comparison), Figure().add_subplot()
         assert getattr(result.plot, kind)(ax=ax).has_data()
     assert dict(dict.items(matplotlib.rcParams)) == before
 

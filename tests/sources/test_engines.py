@@ -15,6 +15,7 @@ import pytest
 import fourfold as ff
 from fourfold.sources import engines as engine_source
 from tests.helpers import close, scored_rows
+from tests.results.diagnosis.tables import RULE, WEAK, features, with_errors
 from tests.tally.kinds import assert_same, awkward_scores
 
 ROWS = 400
@@ -305,3 +306,18 @@ def test_the_manuals_spark_and_torch_examples_run(spark, examples, tmp_path, mon
     assert names["everywhere"].rows == 40
     from_file = ff.evaluate("examples/fraud_may.csv", actual="fraud", score="score")
     assert names["report"].log_loss.value == close(from_file.log_loss.value)
+
+
+@pytest.mark.parametrize("cluster", [None, "user"])
+def test_a_search_confirms_inside_the_engine(inside, cluster):
+    row = pl.int_range(4000)
+    is_long = pl.col("text").str.len_chars() > 40
+    table = features().with_columns(
+        user=pl.format("u{}", row // 2), text=pl.Series([f"{k:04} " + "x" * (k % 41) for k in range(4000)])
+    )
+    table = with_errors(table, WEAK | is_long, inside=0.8)
+    found = ff.diagnose(inside(table), cluster=cluster).segments.sort("rule")
+    assert found.select("rule", "rows").rows() == [
+        (RULE, len(table.filter(WEAK))),
+        ("length of text > 40", len(table.filter(is_long))),
+    ]

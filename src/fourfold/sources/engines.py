@@ -76,6 +76,9 @@ class Engine:
 
     def _seen(self, view: View) -> nw.Expr:
         values, kind = self._column(view.column), self._types[view.column]
+        if kind in (nw.Binary, nw.Struct):
+            # These may be whole images.
+            return nw.lit("")
         if view.reading == "length":
             length = values.cast(nw.String).str.len_chars().cast(nw.Float64)
             return nw.when(length > 0).then(length)

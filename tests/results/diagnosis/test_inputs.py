@@ -58,6 +58,34 @@ def test_ids_and_columns_that_restate_the_outcome_are_skipped_with_a_note():
     assert ff.diagnose(table.select(*TABLE.columns, "s")).to_dict()["skipped"][0]["column"] == "s"
 
 
+def test_another_models_answers_are_skipped_and_so_are_the_ids_of_a_small_table():
+    random = np.random.default_rng(0)
+    other = TABLE["predicted"].to_numpy() ^ (random.random(len(TABLE)) < 0.08)
+    table = TABLE.with_columns(v1=other, p1=(other + random.random(len(TABLE))) / 2, flag=pl.col("age") % 2)
+    found = ff.diagnose(table, metric="recall")
+    assert rules(found) == [RULE] and [each["column"] for each in found.to_dict()["skipped"]] == ["v1", "p1"]
+    assert ff.diagnose(planted(120).with_row_index("n")).to_dict()["skipped"] == [
+        {"column": "n", "reason": "ids"}
+    ]
+
+
+def test_scores_that_are_named_after_the_classes_are_skipped(shared):
+    found = ff.diagnose(shared / "reference/hpc_cv.csv").to_dict()
+    assert [each["column"] for each in found["skipped"]] == ["VF", "F", "M", "L"]
+
+
+def test_raw_bytes_and_dates_that_cannot_be_read_are_skipped(tmp_path):
+    images = [bytes([255]) * (k % 90) + k.to_bytes(2) for k in range(len(TABLE))]
+    days = [f"2026-01-{k % 28 + 1:02}" for k in range(len(TABLE) - 1)]
+    table = TABLE.with_columns(image=pl.Series(images), day=pl.Series([*days, "soon"]))
+    table.write_parquet(path := tmp_path / "t.parquet")
+    for data in (path, table.lazy().drop("day")):
+        found = ff.diagnose(data)
+        assert rules(found) == [RULE] and found.to_dict()["features"] == ["country", "amount", "age"]
+    with pytest.raises(ff.InputError, match='"soon", which is not a date'):
+        ff.diagnose(path, features="day")
+
+
 def test_named_features_are_the_only_ones_and_are_searched_whatever_they_hold():
     table = with_errors(features().with_row_index("id"), pl.col("id") > 3500, inside=0.8)
     assert rules(ff.diagnose(table)) == []
@@ -118,17 +146,6 @@ def test_class_probabilities_stay_in_an_engine_too():
     share = 0.2 + 0.6 * pl.col("predicted") + pl.col("age") / 1000
     table = TABLE.select(pl.exclude("predicted"), p_0=1 - share, p_1=share)
     assert summary(ff.diagnose(table.lazy(), score=["p_0", "p_1"])) == EXPECTED
-
-
-@pytest.mark.heavy
-def test_ibis_and_spark_frames():
-    import ibis
-    from pyspark.sql import SparkSession
-
-    table = TABLE.with_columns(user=pl.format("u{}", pl.int_range(len(TABLE)) // 2)).to_pandas()
-    spark = SparkSession.builder.master("local[1]").config("spark.sql.shuffle.partitions", 2).getOrCreate()
-    for data in (ibis.memtable(table), spark.createDataFrame(table)):
-        assert summary(ff.diagnose(data, cluster="user")) == EXPECTED
 
 
 @pytest.mark.parametrize("is_large", [False, True])

@@ -201,7 +201,8 @@ def test_many_classes_label_sets_and_flags_are_searched():
 
 
 def test_recall_is_searched_where_positives_are_rare():
-    assert ff.diagnose(planted(positives=0.1)).metric == "recall"
+    assert ff.diagnose(planted(positives=0.05)).metric == "recall"
+    assert ff.diagnose(planted(positives=0)).metric == "accuracy"
 
 
 def test_a_segment_that_only_has_more_of_the_harder_class_says_so():

@@ -11,11 +11,12 @@ from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
 from fourfold.base.notes import Note
 from fourfold.base.text import plural, quote, quotes
-from fourfold.interpret.column_classes import without_affix
+from fourfold.interpret.column_classes import class_named, without_affix
+from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.picking import is_names, pick_anywhere
 from fourfold.interpret.rows import Rows
 from fourfold.interpret.usual_columns import CONFIDENCE, PREDICTION, Scope
-from fourfold.results.diagnosis.facets import Facet
+from fourfold.results.diagnosis.facets import MOST_VALUES, Facet
 from fourfold.results.diagnosis.keywords import FEATURES
 from fourfold.results.diagnosis.readings import (
     HARDLY_REPEATS,
@@ -37,7 +38,8 @@ from fourfold.sources.views import View
 from fourfold.tally.cells import Coded
 
 RESTATES, UNIFORM = "restates the truth or the prediction", "too few rows share or differ in a value"
-LONGEST_CATEGORY, MANY_CATEGORIES = 40, 30
+ANOTHER_MODEL, NOT_ALL_DATES = "looks like another model's answers", "dates, but not all readable"
+LONGEST_CATEGORY, MANY_CATEGORIES, FEWEST_IDS = 40, 30, 20
 # So few rows are quicker to read whole than to look at first.
 MOST_READ_UNSEEN = 50_000
 
@@ -56,7 +58,12 @@ class Features:
     """For each view that was searched, the one that the source is asked for."""
 
     @classmethod
-    def of(cls, rows: Rows, named: Sequence[str], ids: Any, na: Sequence[str]) -> "Features":
+    def of(cls, dataset: Dataset, named: Sequence[str], ids: Any) -> "Features":
+        rows, na, classes = (
+            dataset.rows_needed("A search"),
+            dataset.options.na,
+            dataset.models[0].classes.labels,
+        )
         if named:
             picks = [pick_anywhere(name, rows.scopes) for name in named] if rows.scopes else []
             return cls(rows, na, True, {pick.column: pick.name for pick in picks})
@@ -68,7 +75,7 @@ class Features:
             seen.update(*(matching(name, scope.columns) for name in (as_list(ids) if is_names(ids) else ())))
             own = [name for name in scope.columns if name not in seen]
             seen.update(own)
-            found.skipped |= dict.fromkeys(_outputs_among(own, scope), RESTATES)
+            found.skipped |= dict.fromkeys(_outputs_among(own, scope, classes), RESTATES)
             found.names |= {scope.prefix + name: name for name in own if name not in found.skipped}
         return found
 
@@ -94,13 +101,21 @@ class Features:
         name, found = self.names[view.column], []
         fetched = as_spelt(view, fetched) if view.reading == "label" else fetched
         for own in self._settled(view, fetched, index):
-            values, unreadable = values_of(own, fetched, self.na)
+            try:
+                values, unreadable = values_of(own, fetched, self.na)
+            except InputError:
+                if self.are_named:
+                    raise
+                self.skipped[name] = NOT_ALL_DATES
+                return
             values = values[index]
             facet = Facet.of(own, name, values, counts)
             if not self.are_named and _are_ids(facet, values):
                 self.skipped[name] = IDS
             elif not self.are_named and facet.varies and restates(facet, values):
                 self.skipped[name] = RESTATES
+            elif not self.are_named and facet.varies and restates.is_another_model(values):
+                self.skipped[name] = ANOTHER_MODEL
             elif facet.varies:
                 found.append(facet)
                 self.unreadable |= {name: unreadable} if unreadable else {}
@@ -167,21 +182,25 @@ def _holds_numbers(values: Any) -> bool:
     return facts_of(values).get("type") == "number" and getattr(values, "ndim", 1) == 1
 
 
-def _outputs_among(names: Sequence[str], scope: Scope) -> list[str]:
+def _outputs_among(names: Sequence[str], scope: Scope, classes: Sequence[str]) -> list[str]:
     """The columns whose names show that a model wrote them."""
-    affixed = [name for name in names if without_affix(name) and scope.holds_fractions(name)]
+    of_classes = [name for name in names if without_affix(name) or class_named(name, classes)]
+    scores = list(filter(scope.holds_fractions, of_classes))
     named = [name for name in scope.named(PREDICTION | CONFIDENCE) if name in names]
-    return named + affixed if len(affixed) > 1 else named
+    return named + scores if len(scores) > 1 else named
 
 
 def _are_ids(facet: Facet, values: Values) -> bool:
-    """Many whole numbers under such a name; or ones that never repeat, and are in order or leave few gaps."""
-    if isinstance(values, Coded) or facet.view.reading != "number" or np.isfinite(facet.edges[-1]):
+    """Whole numbers: very many under such a name, or ones that are in order or leave few gaps."""
+    if isinstance(values, Coded) or facet.view.reading != "number":
         return False
-    if not len(known := values[np.isfinite(values)]) or (known != np.floor(known)).any():
+    known = values[np.isfinite(values)]
+    if len(known) < FEWEST_IDS or (known != np.floor(known)).any():
         return False
-    if ID_NAME.fullmatch(facet.name):
-        return True
+    # A facet of few values has a bin for each.
+    distinct = len(facet.edges) if np.isfinite(facet.edges[-1]) else len(np.unique(known))
+    is_named = bool(ID_NAME.fullmatch(facet.name))
+    if distinct < HARDLY_REPEATS * len(known):
+        return is_named and distinct > MOST_VALUES
     steps = np.diff(known)
-    is_dense = np.ptp(known) < 4 * len(known) and len(np.unique(known)) > HARDLY_REPEATS * len(known)
-    return bool(is_dense or (steps > 0).all() or (steps < 0).all())
+    return bool(is_named or np.ptp(known) < 4 * len(known) or (steps > 0).all() or (steps < 0).all())

@@ -46,7 +46,7 @@ class Diagnosis(Result):
 
     def __init__(self, dataset: Dataset, named: Sequence[str], ids: Any, depth: int) -> None:
         self._dataset, self._models = dataset, models_in(dataset)
-        features = Features.of(dataset.rows_needed("A search"), named, ids, dataset.options.na)
+        features = Features.of(dataset, named, ids)
         features.check_any()
         self._found = findings_of(dataset, list(self._models.values()), features, depth)
         self._account, self._fetched_as = Account(dataset, self._models, self._found), features.fetched_as

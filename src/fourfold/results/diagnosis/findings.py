@@ -15,7 +15,6 @@ from fourfold.measures.estimators import NoInterval
 from fourfold.measures.names import Measure, parse_measure
 from fourfold.measures.values import estimator_of
 from fourfold.options import Options
-from fourfold.results.comparison.differences import RARE_POSITIVES
 from fourfold.results.diagnosis.badness import Badness
 from fourfold.results.diagnosis.columns import Features
 from fourfold.results.diagnosis.conditions import Conjunction
@@ -28,6 +27,9 @@ from fourfold.results.estimate import Estimate
 from fourfold.results.estimates import Estimates
 from fourfold.sources.views import View
 from fourfold.tally.mass import FEWEST_CLUSTERS
+
+# Below this share of positives, accuracy would mostly find where the positives are.
+RARE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +118,7 @@ def _why_too_few(searched: Predictions) -> str | None:
 def _chosen_measure(models: Sequence[Estimates]) -> Measure:
     first = models[0]
     if not first.options.metric:
-        is_rare = first.estimate(parse_measure("prevalence")).value < RARE_POSITIVES
+        is_rare = 0 < first.estimate(parse_measure("prevalence")).value < RARE
         names = [*["recall"] * is_rare, "accuracy", "roc_auc", "macro_roc_auc"]
         shared = (m for m in map(parse_measure, names) if all(model.applies(m) for model in models))
         measure = next(shared, parse_measure("accuracy"))

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from fourfold.base.arrays import Flags, Floats, Ints, sum_by
+from fourfold.base.arrays import Flags, Floats, Ints, divide, sum_by
+from fourfold.base.spelling import loosely, spell
 from fourfold.interpret.predictions import Predictions
 from fourfold.results.diagnosis.facets import FEWEST_ROWS, Facet
 from fourfold.results.diagnosis.readings import Values
@@ -14,6 +15,8 @@ from fourfold.tally.counting import number_groups
 # So many rows are enough to tell.
 MOST_ROWS = 5000
 NEARLY = 0.97
+# Two models of one task mostly agree this well, as a kappa or a correlation, and few true features do.
+ALIKE = 0.6
 
 
 class Restating:
@@ -25,8 +28,9 @@ class Restating:
         self._labels = [each for each in labels if isinstance(each, np.ndarray)]
         self._labels += [m.sample.decisions.right.view(np.int8) for m in models if m.sample.decisions]
         self._outcome = number_groups(self._labels)[0] if self._labels else np.zeros(len(self._rows), np.int8)
-        self._has_two_classes = models[0].classes.task == "binary"
-        self._sides = self._labels[: len(models) + 1] if self._has_two_classes else []
+        self._classes = {loosely(label): place for place, label in enumerate(models[0].classes.labels)}
+        self._sides = self._labels[: len(models) + 1] if models[0].classes.task == "binary" else []
+        self._answers = [each for each in labels[1:] if isinstance(each, np.ndarray)]
         scores = [m.scored.values for m in models if m.scored]
         self._scores = [each if each.ndim == 1 else each.max(1) for each in scores]
 
@@ -42,6 +46,30 @@ class Restating:
         return any(_divides(own[known], side[known] == 1) for side in self._sides) or any(
             self._follows(own, score, known) for score in self._scores
         )
+
+    def is_another_model(self, values: Values) -> bool:
+        """Whether it holds classes or probabilities that go with this model's, and so mirror its errors."""
+        own = values[self._rows]
+        if isinstance(own, Coded):
+            return self._agrees([str(label) for label in own.values], own.codes)
+        distinct, codes = np.unique(own, return_inverse=True)
+        if (distinct == np.floor(distinct)).all():
+            return self._agrees([str(spell(each)) for each in distinct.tolist()], codes)
+        known = ~np.isnan(own)
+        if known.sum() < FEWEST_ROWS or not ((own[known] >= 0) & (own[known] <= 1)).all():
+            return False
+        with np.errstate(invalid="ignore", divide="ignore"):
+            outputs = self._scores or self._sides[1:]
+            return any(abs(np.corrcoef(own[known], each[known])[0, 1]) >= ALIKE for each in outputs)
+
+    def _agrees(self, labels: Sequence[str], codes: Ints) -> bool:
+        size = max(self._classes.values()) + 1
+        own = np.array([self._classes.get(loosely(label), size) for label in labels])[codes]
+        for answers in self._answers if (own < size).mean() >= ALIKE else ():
+            by_chance = np.bincount(own, minlength=answers.max() + 1)[answers].mean() / len(own)
+            if divide((own == answers).mean() - by_chance, 1 - by_chance) >= ALIKE:
+                return True
+        return False
 
     def _is_determined(self, codes: Ints) -> bool:
         """Whether the truth and the answers tell a row's bin. Each outcome's first row tells nothing."""
