@@ -14,7 +14,6 @@ IMAGES = Path(__file__).resolve().parents[1] / "docs" / "images"
 ROWS = 6_000
 COUNTRIES = ("Brazil", "Canada", "France", "India", "Japan", "Kenya", "Mexico", "Poland")
 CANDIDATES = ["current", "small", "linear", "forest", "tuned"]
-CLAIMS = ("day", "country", "channel", "amount", "age")
 ANIMALS = ("cat", "lynx", "fox", "dog", "wolf", "deer", "horse", "sheep", "goat", "cow")
 
 
@@ -81,7 +80,7 @@ def main() -> None:
         "trend": fading_model().plot.trend,
         "differences": comparison.plot.differences,
         "ranking": ff.compare(Path(__file__).with_name("candidates.csv"), score=CANDIDATES).plot.ranking,
-        "segments": ff.diagnose(Path(__file__).with_name("claims.csv"), features=CLAIMS).plot.segments,
+        "segments": ff.diagnose(Path(__file__).with_name("claims.csv"), metric="recall").plot.segments,
     }
     IMAGES.mkdir(exist_ok=True)
     for name, draw in charts.items():

@@ -1,7 +1,6 @@
 """The options of `diagnose`. No tally or evaluation knows its own, so they stand apart."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from fourfold.base import kinds
@@ -31,10 +30,11 @@ DEPTH = Option(
     "The most conditions that a segment's rule may have.",
     "depth",
 )
-METRIC = replace(
-    Options.metric,
-    kind=kinds.text("NAME"),
-    help="What to be weak in, if not accuracy, or recall where positives are rare.",
+METRIC = Option(
+    Stage.RESULT,
+    kinds.text("NAME"),
+    "What to be weak in, if not accuracy, or recall where positives are rare.",
+    "metric",
 )
 SEARCHING = (FEATURES, METRIC, DEPTH, Options.level, Options.interval, Options.seed)
 READING_ROWS = (
