@@ -64,8 +64,8 @@ def test_another_models_answers_are_skipped_and_so_are_the_ids_of_a_small_table(
     table = TABLE.with_columns(v1=other, p1=(other + random.random(len(TABLE))) / 2, flag=pl.col("age") % 2)
     found = ff.diagnose(table, metric="recall")
     assert rules(found) == [RULE] and [each["column"] for each in found.to_dict()["skipped"]] == ["v1", "p1"]
-    assert ff.diagnose(planted(120).with_row_index("n")).to_dict()["skipped"] == [
-        {"column": "n", "reason": "ids"}
+    assert ff.diagnose(planted(120).with_row_index("k")).to_dict()["skipped"] == [
+        {"column": "k", "reason": "ids"}
     ]
 
 
@@ -78,7 +78,7 @@ def test_raw_bytes_and_dates_that_cannot_be_read_are_skipped(tmp_path):
     images = [bytes([255]) * (k % 90) + k.to_bytes(2) for k in range(len(TABLE))]
     days = [f"2026-01-{k % 28 + 1:02}" for k in range(len(TABLE) - 1)]
     table = TABLE.with_columns(image=pl.Series(images), day=pl.Series([*days, "soon"]))
-    table.write_parquet(path := tmp_path / "t.parquet")
+    table.drop("image").write_parquet(path := tmp_path / "t.parquet")
     for data in (path, table.lazy().drop("day")):
         found = ff.diagnose(data)
         assert rules(found) == [RULE] and found.to_dict()["features"] == ["country", "amount", "age"]

@@ -21,7 +21,7 @@ from fourfold.results.diagnosis.conditions import Conjunction
 from fourfold.results.diagnosis.facets import FEWEST_ROWS
 from fourfold.results.diagnosis.halves import Split, has_frequencies, split_of
 from fourfold.results.diagnosis.restating import Restating
-from fourfold.results.diagnosis.scan import Scan
+from fourfold.results.diagnosis.seeker import Seeker
 from fourfold.results.diagnosis.segments import Confirmation, Segment, observations
 from fourfold.results.estimate import Estimate
 from fourfold.results.estimates import Estimates
@@ -105,7 +105,7 @@ def _proposed(
     if len(read) < len(badness.values):
         facets = [facet.of_rows(read) for facet in facets]
         badness = badness._replace(values=badness.values[read], mass=badness.mass[read])
-    return list(Scan(facets, badness, depth).rules()), None
+    return list(Seeker(facets, badness, depth).rules()), None
 
 
 def _why_too_few(searched: Predictions) -> str | None:

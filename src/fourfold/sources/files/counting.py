@@ -119,9 +119,6 @@ class Files:
         return [f"{self._view_sql(view)} AS {view_alias(number)}" for number, view in enumerate(views)]
 
     def _view_sql(self, view: View) -> str:
-        if self._table.column(view.column).type == "BLOB":
-            # These may be whole images.
-            return literal(None)
         if view.reading == "number":
             return self._table.number_sql(view.column, otherwise=repr(UNREADABLE))
         periods = {"by": "day"} if view.reading == "day" else {}

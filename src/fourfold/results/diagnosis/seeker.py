@@ -35,7 +35,7 @@ class Proposal(NamedTuple):
     terms: Terms
 
 
-class Scan:
+class Seeker:
     """Each rule sets the smaller of its two sides apart, and the next is sought on the other side."""
 
     def __init__(self, facets: Sequence[Facet], badness: Badness, depth: int) -> None:
