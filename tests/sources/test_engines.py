@@ -313,7 +313,9 @@ def test_a_search_confirms_inside_the_engine(inside, cluster):
     row = pl.int_range(4000)
     is_long = pl.col("text").str.len_chars() > 40
     table = features().with_columns(
-        user=pl.format("u{}", row // 2), text=pl.Series([f"{k:04} " + "x" * (k % 41) for k in range(4000)])
+        (pl.col("amount") / 50).ceil() * 50,
+        user=pl.format("u{}", row // 2),
+        text=pl.Series([f"{k:04} " + "x" * (k % 41) for k in range(4000)]),
     )
     table = with_errors(table, WEAK | is_long, inside=0.8)
     found = ff.diagnose(inside(table), cluster=cluster).segments.sort("rule")
