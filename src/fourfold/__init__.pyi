@@ -27,7 +27,7 @@ from fourfold.results.evaluation.own_metrics import define_metric as define_metr
 from fourfold.sources.saved import load as load
 
 __version__: str
-__all__ = ['Comparison', 'Confusion', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Meter', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'Trend', 'compare', 'count', 'cross_validate', 'define_metric', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
+__all__ = ['Comparison', 'Confusion', 'Diagnosis', 'Difference', 'Estimate', 'Evaluation', 'InputError', 'InputWarning', 'Meter', 'Note', 'Requirement', 'RowsNeeded', 'Tally', 'ThresholdChoice', 'Trend', 'compare', 'count', 'cross_validate', 'define_metric', 'diagnose', 'evaluate', 'evaluate_model', 'load', 'rows_needed', 'sample', 'scorer']
 
 def compare(
     data: Any = None,
