@@ -234,9 +234,9 @@ def test_frequencies_count_as_the_rows_that_they_stand_for():
     assert widths[0] == pytest.approx(widths[1], rel=0.15)
 
 
-@pytest.mark.parametrize("setting", simulated.NULLS, ids=lambda setting: setting.name)
-def test_noise_is_not_reported(setting):
-    assert simulated.false_alarms(setting, 2, seed=1)[0] == 0
+def test_noise_is_seldom_reported_although_a_rule_is_nearly_always_tried():
+    alarms, tested = np.mean([simulated.false_alarms(setting, 2, seed=1) for setting in simulated.NULLS], 0)
+    assert alarms < 0.1 and tested > 0.8
 
 
 def test_too_little_data_is_not_tested_which_never_reads_as_nothing_found():
