@@ -67,7 +67,7 @@ class Rows:
     def of_counted(cls, source: Source, plan: Plan, content: Content) -> "Rows":
         """Rows that were counted already, under no options."""
         rows = cls.__new__(cls)
-        rows.source, rows.plan, rows._options, rows._scopes = source, plan, NO_OPTIONS, ()
+        rows.source, rows.plan, rows._options, rows.scopes = source, plan, NO_OPTIONS, ()
         rows._turn, rows.content = threading.RLock(), content
         return rows
 

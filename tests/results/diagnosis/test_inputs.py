@@ -177,7 +177,11 @@ def test_codes_for_missing_values_and_untidy_spellings_are_read_as_in_slices():
         assert sorted(rules(ff.diagnose(data, na="-999"))) == ["age is missing", "country = BR"]
 
 
-def test_two_files_are_two_models_and_a_file_of_the_truth_brings_its_columns(tmp_path, fourfold):
+@pytest.mark.parametrize("most", [halves.MOST_SEARCHED, 1500])
+def test_two_files_are_two_models_and_a_file_of_the_truth_brings_its_columns(
+    most, tmp_path, fourfold, monkeypatch
+):
+    monkeypatch.setattr(halves, "MOST_SEARCHED", most)
     table = TABLE.with_row_index("id")
     table.with_columns(predicted="actual").write_csv(old := tmp_path / "old.csv")
     table.reverse().write_csv(new := tmp_path / "new.csv")

@@ -53,6 +53,14 @@ def test_every_kind_of_column_is_searched_and_the_rule_says_which_rows(rule, tmp
         assert ff.diagnose(data).segments.select("rule", "rows").rows() == [(rule, len(expected))]
 
 
+@pytest.mark.parametrize("word", ["x", "a few words "])
+def test_text_that_repeats_is_searched_by_its_length_too(word):
+    table = features().with_columns(text=pl.Series([word * (1 + k % 50) for k in range(ROWS)]))
+    table = with_errors(table, pl.col("text").str.len_chars() > 40 * len(word))
+    for data in (table, table.lazy()):
+        assert rules(ff.diagnose(data)) == [f"length of text > {40 * len(word)}"]
+
+
 def test_moments_are_searched_by_their_day():
     at = pl.Series([datetime(2026, 1, 1, 0, 0) + timedelta(int(k), 7 * n) for n, k in enumerate(DAYS)])
     table = with_errors(features(ROWS).with_columns(at=at), pl.col("at") >= datetime(2026, 2, 20), inside=0.8)

@@ -137,9 +137,10 @@ class Features:
             return []
         if again != view or not lengths_vary(head):
             return [again]
-        is_prose = np.mean([len(text or "") for text in head]) > LONGEST_CATEGORY
-        is_made_of_words = is_prose or len(set(head)) > MANY_CATEGORIES
-        return [view] * (not is_prose) + [view._replace(reading="length")] * is_made_of_words
+        by_length = view._replace(reading="length")
+        if np.mean([len(text or "") for text in head]) > LONGEST_CATEGORY:
+            return [by_length]
+        return [view, by_length] if len(set(head)) > MANY_CATEGORIES else [view]
 
     def values(self, views: Sequence[View], index: Ints) -> dict[View, Values]:
         """Read from the source again, as keeping every column would take more memory than the search."""

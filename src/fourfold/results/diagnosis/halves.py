@@ -42,7 +42,9 @@ class Split(Protocol):
     searched: list[Predictions]
     index: Ints
     """Where each of their cells is among the `fetched` values."""
-    fetched: Iterable[Any]
+
+    @property
+    def fetched(self) -> Iterable[Any]: ...
 
     def marked(self, rules: Sequence[Conjunction]) -> Marked: ...
 

@@ -52,6 +52,11 @@ class Segment(NamedTuple):
     positives: tuple[float, float] | None
     """Their share inside and outside, where that alone may be why the segment is worse."""
 
+    @property
+    def reason(self) -> str | None:
+        """Why there is no interval."""
+        return self.confirmed.reason
+
 
 @dataclass(frozen=True, eq=False)
 class Confirmation:
