@@ -54,6 +54,7 @@ QUESTIONS = {
     "usual names": {},
     "null labels": {"actual": "animal", "predicted": "guess", "missing": "wrong"},
     "weighted slices": {**SCORED, "weight": "w", "by": ["guess", "seen:month"]},
+    "bands": {**SCORED, "by": ["gappy:0.2,0.5", "w:2"]},
     "odd name": {"actual": "y_true", "score": "v1.0 `p`", "cluster": "w"},
     "null scores": {"actual": "y_true", "score": "gappy", "missing": "drop"},
     "null weights": {**SCORED, "weight": "gappy", "missing": "drop"},

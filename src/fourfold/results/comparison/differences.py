@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 import numpy as np
 
@@ -25,14 +25,21 @@ Verdict = Literal["better", "worse", "not distinguishable", "not tested"]
 RARE_POSITIVES = 0.2
 
 
-class ClassChange(NamedTuple):
-    label: int
+@dataclass(frozen=True)
+class Change:
+    """Within a class or a slice, of which many are tested."""
+
     before: float
     after: float
     change: Paired
     p_adjusted: float
     finding: Finding
     verdict: Verdict
+
+
+@dataclass(frozen=True)
+class ClassChange(Change):
+    label: int
 
 
 def verdict_on(measure: Measure, change: float, finding: Finding) -> Verdict:
@@ -164,7 +171,7 @@ class Differences:
                 finding = self._finding(row[k], p)
                 verdict = verdict_on(measure, row[k].value, finding)
                 changes[number].append(
-                    ClassChange(k, values[0][k], values[number][k], row[k], p, finding, verdict)
+                    ClassChange(values[0][k], values[number][k], row[k], p, finding, verdict, k)
                 )
             changes[number].sort(key=lambda c: (c.verdict != "worse", np.nan_to_num(c.change.value)))
         return changes

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 from fourfold.inference.settings import Paired
 from fourfold.render.frames import Document
-from fourfold.results.comparison.differences import ClassChange, Differences
+from fourfold.results.comparison.differences import Change, Differences
 from fourfold.results.comparison.gate import Gate
 from fourfold.results.comparison.ranking import Standing
-from fourfold.results.comparison.slices import SliceChange, slice_changes
+from fourfold.results.comparison.slices import slice_changes
 from fourfold.results.estimate import finite
 from fourfold.results.evaluation.document import figure_records, slice_name
 
@@ -44,7 +44,7 @@ def _paired(paired: Paired) -> Document:
     return numbers | {"method": paired.method, "reason": paired.reason}
 
 
-def _change(change: ClassChange | SliceChange) -> Document:
+def _change(change: Change) -> Document:
     return {
         "before": finite(change.before),
         "after": finite(change.after),

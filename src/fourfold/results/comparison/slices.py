@@ -1,6 +1,6 @@
 """The paired difference within each slice."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,20 +9,15 @@ from fourfold.inference.paired import difference, group_differences
 from fourfold.inference.settings import Paired
 from fourfold.measures.names import Measure
 from fourfold.results.comparison.checks import loss
-from fourfold.results.comparison.differences import Differences, Verdict, verdict_on
+from fourfold.results.comparison.differences import Change, Differences, verdict_on
 from fourfold.results.evaluation.slices import Slices, slices_of
 from fourfold.results.finding import Finding
 
 
-class SliceChange(NamedTuple):
+@dataclass(frozen=True)
+class SliceChange(Change):
     by: dict[str, str]
     rows: int
-    before: float
-    after: float
-    change: Paired
-    p_adjusted: float
-    finding: Finding
-    verdict: Verdict
 
 
 def slice_changes(differences: Differences, challenger: int) -> list[SliceChange]:
@@ -46,7 +41,7 @@ def _changes(differences: Differences) -> dict[int, list[SliceChange]]:
             finding = Finding.of(p, first.whole.options.level, change.reason, if_so=change.value != 0)
             outcome = change, p, finding, verdict_on(main, change.value, finding)
             found[number].append(
-                SliceChange(first.keys[k], int(first.rows[k]), before[k], after[k], *outcome)
+                SliceChange(before[k], after[k], *outcome, first.keys[k], int(first.rows[k]))
             )
     for changes in found.values():
         changes.sort(
