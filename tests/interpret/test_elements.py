@@ -121,7 +121,6 @@ EYE = np.eye(3, dtype=int)
         (list(FLAGS[0]), list(FLAGS[1]), 'task="elements"'),
         (FLAGS[0].T, FLAGS[1].T, 'task="elements"'),
         ([EYE, EYE], [EYE[::-1], EYE], "np.concatenate"),
-        ([[1, -1, 0], [0, 0, 1]], [[1, 1, 0], [0, 1, 1]], 'missing="cell"'),
     ],
 )
 def test_what_may_be_batches_is_a_doubt_that_the_task_settles(actual, predicted, mend):
@@ -152,3 +151,14 @@ def test_masks_may_differ_in_size_but_must_pair_up():
 def test_the_first_refusal_has_the_mend(actual, predicted, options, mend):
     with pytest.raises(ff.InputError, match=mend):
         ff.evaluate(actual, predicted, **options)
+
+
+def test_minus_one_among_flags_is_a_doubt_until_it_is_listed():
+    given = {"actual": [[1, -1, 0, 0], [0, 0, 1, 1]], "predicted": [[1, 1, 0, 0], [0, 1, 1, 1]]}
+    with pytest.warns(ff.InputWarning, match='missing="cell"; if padding, ignore=-1'):
+        ff.evaluate(**given)
+    with pytest.warns(ff.InputWarning, match="ignore=-1"):
+        ff.evaluate(**given, task="elements")
+    assert ff.evaluate(**given, ignore=-1).accuracy.value == 6 / 7
+    assert ff.evaluate(**given, labels=[-1, 0, 1]).accuracy.value == 6 / 8
+    assert ff.evaluate(**given, na=-1, missing="cell").task == "multilabel"

@@ -16,6 +16,16 @@ from fourfold.base.text import printable
 
 Parsed = TypeVar("Parsed")
 Returned = TypeVar("Returned")
+# What PyTorch, torchmetrics and scikit-learn call these options.
+ELSEWHERE = {
+    "ignore_index": "ignore",
+    "num_classes": "labels",
+    "from_logits": "logits",
+    "pos_label": "positive",
+    "sample_weight": "weight",
+    **dict.fromkeys(("target", "y_true"), "actual"),
+    **dict.fromkeys(("preds", "y_pred"), "predicted"),
+}
 
 
 class Stage(Enum):
@@ -111,5 +121,6 @@ def check_keywords(function: str, given: Mapping[str, Any], known: Set[str]) -> 
     for name in given.keys() - known:
         from difflib import get_close_matches
 
-        hint = "".join(f" Did you mean {near!r}?" for near in get_close_matches(name, sorted(known), 1))
+        meant = get_close_matches(ELSEWHERE[name] if ELSEWHERE.get(name) in known else name, sorted(known), 1)
+        hint = "".join(f" Did you mean {near!r}?" for near in meant)
         raise TypeError(f"{function}() got an unexpected keyword argument {name!r}.{hint}")

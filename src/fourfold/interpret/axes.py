@@ -23,6 +23,7 @@ from fourfold.sources.memory import Memory, common_length
 from fourfold.sources.source import SAMPLE_ROWS, Plan
 from fourfold.tally import elements
 from fourfold.tally.elements import (
+    CHANNELS,
     MASKS,
     SCORES_KEPT,
     UNLIKE_SHAPES,
@@ -35,6 +36,7 @@ from fourfold.tally.layout import ACTUAL, LABEL_ROLES, ROW, role_of
 RowShape: TypeAlias = tuple[int, ...]
 # The metric that a name or a rule starts with.
 NAME = re.compile(r"\w+")
+FEWEST_ONES = 4
 
 
 def as_elements(
@@ -58,6 +60,9 @@ def as_elements(
     sizes = np.array([math.prod(shape) for shape in shapes], np.int64)
     sizes = np.broadcast_to(sizes, len(stacks[ACTUAL].rows))
     facts = {MASKS: True} if any(len(squeezed_shape(shape)) > 1 for shape in set(shapes)) else {}
+    is_open = not (widths or notes or options.task) and options.class_axis is None
+    if is_open and any(len(shape) > 2 and shape[0] > 1 < shape[-1] for shape in set(shapes)):
+        facts[CHANNELS] = True
     if widths and _needs_scores(options):
         facts[SCORES_KEPT] = True
     layout = replace(
@@ -126,7 +131,7 @@ def _stacks(
         return None
     if not (is_nested or options.task or _are_surely_elements(given, scores, options)):
         return None
-    rows = {key: _as_rows(each, paired[key][0]) for key, each in given.items()}
+    rows = {key: as_rows(each, paired[key][0]) for key, each in given.items()}
     if any(each is None for each in rows.values()):
         return None
     return {key: RowStack(paired[key][0], each) for key, each in rows.items()}
@@ -155,7 +160,7 @@ def _are_surely_elements(given: Mapping[str, Any], scores: list[str], options: O
     return False
 
 
-def _as_rows(values: Any, name: str) -> Any:
+def as_rows(values: Any, name: str) -> Any:
     """One array or tensor, or a list of them; None if some row is null, a set or itself ragged."""
     values = values if is_on_device(values) else plain(values, name)
     if getattr(values, "ndim", 0) > 1:
@@ -285,10 +290,16 @@ def _doubt_if_one_hot(truth: RowStack) -> list[Note]:
     for axis, size in enumerate(first.shape):
         # A corner rules out nearly every mask, and is quick to look at.
         corner = tuple(slice(None if each == axis else 8) for each in range(first.ndim))
-        if size > 1 and all(_is_one_hot(plain(part, truth.name), axis) for part in (first[corner], first)):
-            return [one_hot_doubt(axis + 1)]
+        if size > 1 and _ones_along(plain(first[corner], truth.name), axis) is not None:
+            ones = _ones_along(plain(first, truth.name), axis)
+            # Padding and void are often all zeros, but so is most of a mask with a thin line.
+            if ones is not None and (ones.all() or ones.sum() >= max(FEWEST_ONES, ones.size / 4)):
+                return [one_hot_doubt(axis + 1)]
     return []
 
 
-def _is_one_hot(values: Any, axis: int) -> bool:
-    return bool(((values == 1).sum(axis) == 1).all() and ((values == 0) | (values == 1)).all())
+def _ones_along(values: Any, axis: int) -> Any:
+    """Whether each element has a 1 on that axis; None unless all have at most one, among zeros."""
+    if not ((is_one := values == 1) | (values == 0)).all():
+        return None
+    return ones if (ones := is_one.sum(axis)).max() <= 1 else None

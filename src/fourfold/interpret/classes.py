@@ -32,6 +32,8 @@ class Classes:
     """Columns after the classes' own, for predictions that are no class at all."""
     order: Sequence[str] = ()
     """The categories of an ordered type, also those that do not occur."""
+    ignored: frozenset[str] = frozenset()
+    """Still a wrong answer, but never the truth, and so without an IoU or F1 of 0 to pull a mean down."""
 
     @property
     def nouns(self) -> tuple[str, str]:
@@ -49,7 +51,8 @@ class Classes:
 
     @cached_property
     def chosen(self) -> Flags:
-        averaged = [self.declared is None or name in self.declared for name in self.names]
+        listed = frozenset(self.names if self.declared is None else self.declared) - self.ignored
+        averaged = [name in listed for name in self.names]
         return np.array(averaged + [False] * len(self.non_answers), bool)
 
     @cached_property

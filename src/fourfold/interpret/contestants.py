@@ -5,12 +5,21 @@ from pathlib import Path
 from typing import Any
 
 from fourfold.base.errors import InputError
+from fourfold.base.mentions import mention
 from fourfold.base.spelling import is_collection
 from fourfold.interpret.opening import is_paths
 from fourfold.interpret.planning import Output
 from fourfold.options import Options
 from fourfold.sources.containers import frame_columns, is_frame
 from fourfold.sources.saved import is_counted
+
+COUNT_TOGETHER = "To pair the answers, give the rows, or count the models together with {}.".format(
+    mention(
+        'ff.count(actual=y, predicted={"old": a, "new": b}, compare=True), whose tallies add up over batches',
+        "fourfold count --compare",
+        "compare",
+    )
+)
 
 
 def _entries(given: Any) -> list[tuple[str | None, Any]]:
@@ -37,6 +46,9 @@ def contestants(data: Any, options: Options) -> tuple[list[Any], list[Output]]:
         else []
     )
     size = len(files) or max(len(labels), len(scores))
+    given = data.values() if isinstance(data, dict) else data if isinstance(data, list | tuple) else [data]
+    if size < 2 and any(isinstance(getattr(type(each), "tally", None), property) for each in given):
+        raise InputError(f"Meters do not keep which answers belong to the same row. {COUNT_TOGETHER}")
     if size < 2 and not is_counted(data):
         raise InputError(
             f"Comparing needs two models or more: give two files, or two entries for {answers} or"

@@ -19,15 +19,18 @@ SETTLED_BY: dict[str, tuple[Option[Any], ...]] = {
     "header-like-data": (Options.header,),
     "ids-differ": (Options.id,),
     "labels-not-random": (),
+    "may-be-channels": (Options.task, Options.class_axis),
     "may-be-counts": (Options.weight_kind,),
     "may-be-elements": (Options.task,),
     "may-be-one-hot": (Options.task, Options.class_axis),
     "may-be-ranked": (Options.task,),
+    "may-be-scaled": (Options.labels,),
     "may-be-scores": (Options.labels,),
     "may-be-spans": (Options.task,),
     "may-be-totals": (Options.labels,),
-    "may-be-unknown": (Options.task,),
+    "may-be-unknown": (Options.na, Options.ignore, Options.labels),
     "may-be-void": (Options.ignore, Options.labels),
+    "may-start-at-one": (Options.labels,),
     "na-label": (Options.na,),
     "one-hot": (Options.task,),
     "rows-above-header": (Options.skip,),
@@ -39,8 +42,13 @@ SETTLED_BY: dict[str, tuple[Option[Any], ...]] = {
     "versioned-table": (),
 }
 
+# These arise only while their options leave the matter open, as `labels=[0, 1]` does for 255.
+SETTLED_BY_VALUE = {"may-be-scaled", "may-be-unknown", "may-be-void", "may-start-at-one"}
+
 
 def is_settled(note: Note, options: Options) -> bool:
+    if note.code in SETTLED_BY_VALUE:
+        return False
     return any(options.states(option) for option in SETTLED_BY.get(note.code, ()))
 
 

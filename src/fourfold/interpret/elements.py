@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from fourfold.base.errors import InputError
+from fourfold.base.mentions import mention
 from fourfold.base.notes import Note
 from fourfold.base.spelling import Value
 from fourfold.base.text import plural
@@ -20,6 +21,13 @@ from fourfold.tally.layout import ACTUAL, LABEL_ROLES, Layout, role_of
 FEWEST_FOR_DOUBT = 20
 NARROWEST_BATCH = 8
 JOIN_BATCHES = "If they are batches of rows, join them with np.concatenate(...)"
+KEEP_SCORES = "For a metric of scores, name it beforehand, as in {}.".format(
+    mention(
+        'evaluate(..., metric="log_loss") on the arrays, or Meter("log_loss")',
+        "fourfold report FILE.npz --metric log_loss",
+        "metric",
+    )
+)
 
 
 def are_elements(cells: Cells, layout: Layout, options: Options) -> tuple[bool, list[Note]]:
@@ -31,6 +39,8 @@ def are_elements(cells: Cells, layout: Layout, options: Options) -> tuple[bool, 
     if is_nested and options.task not in (None, "elements"):
         raise InputError(
             f"Each row holds lists of lists, which {Options.task(options.task)} cannot read. {JOIN_BATCHES}."
+            " If they are masks or tokens with an axis of classes, give arrays and name it, as in"
+            f" {Options.class_axis(1)}."
         )
     if options.task or options.label_separator:
         return options.task == "elements", []
@@ -44,7 +54,7 @@ def are_elements(cells: Cells, layout: Layout, options: Options) -> tuple[bool, 
     if all(shares_in(key, options) is not None for key in listed):
         return False, _doubt_if_wide(int(lengths[0].max()), cells.rows, layout)
     if has_repeats(lists):
-        return True, _doubt_if_unknown_cells(paired) or _doubt_if_stuttering(cells.keys[ACTUAL])
+        return True, _doubt_if_unknown_cells(paired, options) or _doubt_if_stuttering(cells.keys[ACTUAL])
     if np.median(lengths[0]) < 2 or (cells.rows < FEWEST_FOR_DOUBT and all(map(_looks_like_a_set, lists))):
         return False, []
     return False, _doubt("Each row has as many predicted labels as actual ones, and they were read as sets.")
@@ -52,7 +62,7 @@ def are_elements(cells: Cells, layout: Layout, options: Options) -> tuple[bool, 
 
 def _doubt(reading: str) -> list[Note]:
     settle = f"give {Options.task('elements')}; if not, {Options.task('multilabel')}."
-    return [Note("may-be-elements", f"{reading} If they are batches or masks, {settle}")]
+    return [Note("may-be-elements", f"{reading} If they are batches, tokens or masks, {settle}")]
 
 
 def _looks_like_a_set(labels: tuple[Value, ...]) -> bool:
@@ -67,8 +77,10 @@ def _doubt_if_wide(width: int, rows: int, layout: Layout) -> list[Note]:
     is_wide = (
         width >= NARROWEST_BATCH if layout.facts.get("arrays") else width >= max(rows, 4 * NARROWEST_BATCH)
     )
-    if not is_wide or len(layout.columns[ACTUAL]) > 1:
-        return []
+    return doubt_of_flags(width, rows) if is_wide and len(layout.columns[ACTUAL]) <= 1 else []
+
+
+def doubt_of_flags(width: int, rows: int) -> list[Note]:
     return _doubt(f"The lists of 0 and 1 were read as {plural(rows, 'row')} of {width:,} labels.")
 
 
@@ -87,6 +99,15 @@ def one_hot_doubt(axis: int) -> Note:
     return Note("may-be-one-hot", message)
 
 
+def channels_doubt() -> Note:
+    message = (
+        "Each row has three axes or more, and was read as one mask of two classes. If an axis holds the"
+        f" classes, name it, as in {Options.class_axis(1)}, and add {Options.task('multilabel')} if they"
+        f" overlap. If the rows are volumes, give {Options.task('elements')}."
+    )
+    return Note("may-be-channels", message)
+
+
 def _doubt_if_stuttering(truth: Key) -> list[Note]:
     """A model that writes a set of labels may write one twice."""
     if not isinstance(truth, Coded) or has_repeats(filter(None, truth.values)):
@@ -94,13 +115,16 @@ def _doubt_if_stuttering(truth: Key) -> list[Note]:
     return _doubt("The lists were paired place by place, though only predicted ones repeat a label.")
 
 
-def _doubt_if_unknown_cells(paired: Mapping[str, Key]) -> list[Note]:
+def _doubt_if_unknown_cells(paired: Mapping[str, Key], options: Options) -> list[Note]:
+    if "-1" in (*(options.ignore or ()), *(options.labels or ())):
+        return []
     found = {name: set(labels_in(key.values)) for name, key in paired.items() if isinstance(key, Coded)}
     if found.pop(ACTUAL, None) != {"-1", "0", "1"} or any("-1" in each for each in found.values()):
         return []
     message = (
         f"-1 counted as a third class. If it marks the unknown cells of a label matrix, give {Options.na(-1)}"
-        f" and {Options.missing('cell')}; if not, {Options.task('elements')}."
+        f" and {Options.missing('cell')}; if padding, {Options.ignore(-1)}; if a class, list it in"
+        f" {Options.labels}."
     )
     return [Note("may-be-unknown", message)]
 
@@ -108,12 +132,12 @@ def _doubt_if_unknown_cells(paired: Mapping[str, Key]) -> list[Note]:
 def elements_note(cells: Cells, *, are_clustered: bool) -> Note:
     counted = f"{plural(cells.rows, 'element')} in {plural(rows_in(cells), 'row')}"
     allowance = " Intervals allow for the elements of a row being alike." * are_clustered
-    return Note("elements", f"Each of the {counted} counted as one answer.{allowance}")
+    return Note("elements", f"Read {counted}. Each element that is used counts as one answer.{allowance}")
 
 
 def best_class_note(width: int) -> Note:
     message = (
-        f"Of each element's {width:,} scores only the best class was kept, since there are so many. To keep"
-        f" them all, ask for a metric of scores, as with {Options.metric('log_loss')}, when counting."
+        f"Of each element's {width:,} scores only the best class was kept, since there are so many."
+        f" {KEEP_SCORES}"
     )
     return Note("best-class-only", message)

@@ -16,8 +16,8 @@ from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded, Key, as_coded
 from fourfold.tally.layout import ACTUAL, role_of
 
-# PyTorch's losses skip the first, and segmentation masks mark their unlabelled pixels with the second.
-PADDING, VOID = "-100", "255"
+# PyTorch's losses skip the first, and segmentation masks mark their unlabelled pixels with the others.
+PADDING, VOID, UNKNOWN = "-100", "255", "-1"
 IGNORED = "ignored"
 
 
@@ -34,7 +34,7 @@ def unignored(
                 f" {Options.missing('cell')}."
             )
         return None, []
-    padding, notes = ([], []) if options.ignore == [] else _unasked(keys, options)
+    padding, notes = ([], []) if options.ignore == [] else _unasked(keys, options, unit)
     ignored = [*(options.ignore or ()), *padding]
     if not ignored:
         return None, notes
@@ -69,35 +69,47 @@ def marked_as_ignored(cells: Cells, kept: Ints) -> Cells:
     return replace(cells, keys={**cells.keys, **keys})
 
 
-def without_ignored(classes: Classes, options: Options) -> Classes:
-    """A mask's ignored label is still a wrong answer, but has no IoU of 0 to pull a mean down."""
-    ignored = {find_label(label, classes.names) for label in options.ignore or ()} - {None}
-    return replace(classes, declared=frozenset(classes.names) - ignored) if ignored else classes
+def with_ignored(classes: Classes, options: Options) -> Classes:
+    ignored = frozenset(filter(None, (find_label(label, classes.names) for label in options.ignore or ())))
+    return replace(classes, ignored=ignored) if ignored else classes
 
 
-def _unasked(keys: Mapping[str, Key], options: Options) -> tuple[list[str], list[Note]]:
+def _unasked(keys: Mapping[str, Key], options: Options, unit: str) -> tuple[list[str], list[Note]]:
+    """The padding that is left out, and doubts about marks that counted as classes."""
+
     def labels_of(role: str) -> set[str]:
         columns = (key for name, key in keys.items() if role_of(name) == role and isinstance(key, Coded))
         spelt = {label for key in columns for label in labels_in(key.values)}
         return spelt if are_digits(spelt) else {tidy(label) or "" for label in spelt}
 
     actual = labels_of(ACTUAL)
-    if PADDING not in actual and (VOID not in actual or "254" in actual):
+    if actual.isdisjoint((PADDING, VOID, UNKNOWN)):
         return [], []
-    predicted = labels_of("predicted")
-    stated = (options.labels or (), options.ignore or (), options.na, options.map, [options.positive])
+    predicted, ignored = labels_of("predicted"), options.ignore or []
+    stated = (options.labels or (), ignored, options.na, options.map, [options.positive])
     unknown = actual.difference(*stated, options.map_predicted.values())
-    if PADDING in unknown and not any(label.startswith("-") for label in (actual | predicted) - {PADDING}):
-        if PADDING not in predicted:
-            return [PADDING], []
-        label, seen = PADDING, "is also predicted"
-    elif VOID in unknown - predicted and "254" not in actual | predicted and not options.ignore:
-        label, seen = VOID, "is never predicted"
-    else:
-        return [], []
+    negative = {label for label in actual | predicted if label.startswith("-")}.difference(ignored)
+    padding, seen = [], {}
+    if PADDING in unknown and negative == {PADDING}:
+        if PADDING in predicted:
+            seen[PADDING] = "is also predicted"
+        else:
+            padding = [PADDING]
+    if VOID in unknown - predicted and "254" not in actual | predicted:
+        seen[VOID] = "is never predicted"
+    if UNKNOWN in unknown - predicted and negative <= {UNKNOWN, PADDING}:
+        # -1 is a usual class beside 1, and in rows also beside 0 and 1, or where scores may have its column.
+        others = actual - negative - ({"1"} if unit == "element" else {"0", "1"})
+        if others and are_digits(others) and (predicted or unit == "element"):
+            seen[UNKNOWN] = "is never predicted" if predicted else "is the only negative one"
+    return padding, [_void_doubt(label, how, actual, ignored) for label, how in seen.items()]
+
+
+def _void_doubt(label: str, seen: str, actual: set[str], ignored: list[str]) -> Note:
     marks_class = f"if the class 1, {Options.map({int(VOID): 1})}; " if actual == {"0", VOID} else ""
+    mend = f"add it to {Options.ignore}" if ignored else f"give {Options.ignore(int(label))}"
     message = (
-        f"The actual label {label} {seen}, and counted as a class. If it marks what has no label, give"
-        f" {Options.ignore(int(label))}; {marks_class}if not, list it in {Options.labels}."
+        f"The actual label {label} {seen}, and counted as a class. If it marks what has no label, {mend};"
+        f" {marks_class}if not, list it in {Options.labels}."
     )
-    return [], [Note("may-be-void", message)]
+    return Note("may-be-void", message)

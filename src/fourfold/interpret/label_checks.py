@@ -98,6 +98,28 @@ def undeclared_notes(actual: set[str], declared: Collection[str] | None) -> list
     ]
 
 
+def scaled_truth_notes(
+    actual: set[str], predicted: set[str], declared: Collection[str] | None, *, are_elements: bool
+) -> list[Note]:
+    """Treated as a picture, a mask is divided by 255 or blended at its edges."""
+    if are_digits(actual) or not (fractions := list(filter(is_fraction, actual.difference(declared or ())))):
+        return []
+    if (
+        not (are_elements or predicted)
+        or not all(map(is_whole, predicted))
+        or not all(map(is_number, actual))
+    ):
+        return []
+    if not are_elements and not all(label.startswith("0.") for label in fractions):
+        return []
+    message = (
+        f"The truth holds fractions such as {min(fractions)}, and each counted as a class. If it is a mask"
+        " that was scaled, as by ToTensor, give (mask * 255).round(); if it was resized, resize it to the"
+        f" nearest pixel. If the fractions are classes, list them in {Options.labels}."
+    )
+    return [Note("may-be-scaled", message)]
+
+
 def coding_notes(actual: set[str], predicted: set[str], who: str) -> list[Note]:
     """Say where predictions seem to be written in another code than the truth, or to be scores."""
     if predicted <= actual:

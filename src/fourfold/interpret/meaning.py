@@ -13,7 +13,7 @@ from fourfold.base.text import plural, quote
 from fourfold.interpret.bins import on_grid
 from fourfold.interpret.cleaning import Cleaner, cleaned_keys, labels_before_map, translated
 from fourfold.interpret.design import with_design
-from fourfold.interpret.elements import are_elements, elements_note
+from fourfold.interpret.elements import are_elements, channels_doubt, elements_note
 from fourfold.interpret.flags import as_labels, of_flags
 from fourfold.interpret.ignoring import marked_as_ignored, unignored
 from fourfold.interpret.long_tables import line_up, rows_read
@@ -32,7 +32,7 @@ from fourfold.options import Options
 from fourfold.sources.limits import check_class_count
 from fourfold.tally.cells import Cells, Coded, Key, as_coded, group, is_plain
 from fourfold.tally.counting import number_groups
-from fourfold.tally.elements import MASKS, rows_in, unpacked
+from fourfold.tally.elements import CHANNELS, MASKS, rows_in, unpacked
 from fourfold.tally.layout import (
     ACTUAL,
     ARE_FLAGS,
@@ -103,6 +103,9 @@ def interpret(
     if shape.multilabel or unit != "row":
         check_one_label_a_row(layout, options)
     kept, ignored = unignored(shape.keys, raw.n, options, unit)
+    if any(note.code == "may-be-unknown" for note in notes):
+        # That is the same doubt about -1, with one more mend.
+        ignored = [note for note in ignored if note.code != "may-be-void"]
     if kept is not None and leaves_unlabelled(layout, options.missing):
         cells = marked_as_ignored(cells, kept)
     elif kept is not None:
@@ -142,6 +145,8 @@ def interpret(
         replace(model, slices=slices, costs=costs, unit=unit, are_masks=are_masks)
         for model in reader.predictions(mass)
     ]
+    if layout.facts.get(CHANNELS) and models[0].classes.task == "binary":
+        notes.append(channels_doubt())
     if layout.grid:
         models = [on_grid(model, cells, layout.grid) for model in models]
     models, kept, of_design = with_design(models, cells, layout, options)

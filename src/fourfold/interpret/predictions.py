@@ -10,6 +10,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Flags, Floats, Ints, sum_by
 from fourfold.base.errors import InputError
 from fourfold.interpret.classes import Classes
+from fourfold.interpret.elements import KEEP_SCORES
 from fourfold.interpret.population import Population
 from fourfold.options import Options
 from fourfold.tally.cells import Coded
@@ -93,6 +94,8 @@ class Predictions:
     spans: Spans | None = None
     unit: str = "row"
     """What one answer is called."""
+    has_best_only: bool = False
+    """Whether there were class scores, of which only the best class was kept."""
     are_masks: bool = False
     population: Population | None = None
     """Where these cells are the labelled ones among more."""
@@ -180,6 +183,8 @@ class Predictions:
             raise InputError(
                 "This needs scores, which the meter did not keep. Make one that names no metric."
             )
+        if self.has_best_only and self.scored is None:
+            raise InputError(f"This needs scores, and only each element's best class was kept. {KEEP_SCORES}")
         if self.scored is None:
             raise InputError(
                 f"This needs scores, and there are only predicted labels. Name them with {Options.score}."

@@ -17,7 +17,7 @@ from fourfold.base.threads import extremes
 from fourfold.interpret.classes import Classes, pair_of
 from fourfold.interpret.column_classes import as_mapped, class_named, classes_named, renamed_columns
 from fourfold.interpret.elements import FEWEST_FOR_DOUBT
-from fourfold.interpret.ignoring import PADDING, VOID
+from fourfold.interpret.ignoring import PADDING, UNKNOWN, VOID
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD, Scored
 from fourfold.options import Options
 from fourfold.sources.source import SAMPLE_ROWS
@@ -168,6 +168,8 @@ def classes_of_columns(
     # A mean IoU often leaves out the background, whose column is there all the same.
     are_some = facts.get(MASKS) and len(declared or ()) < width
     every = {*actual, *(declared or ())}
+    if are_some and declared and every == set(declared) == set(map(str, range(1, width))):
+        every.add("0")
     if (
         (are_some or not declared)
         and len(names) < 2
@@ -177,12 +179,47 @@ def classes_of_columns(
     columns = (
         f"The score columns {quotes(names)}" if len(names) > 1 else f"The {plural(width, 'score column')}"
     )
-    void = f" If {VOID} marks what has no label, give {Options.ignore(int(VOID))}." * (VOID in actual)
     raise UnmatchedScores(
-        f"{columns} cannot be matched to the classes {quotes(in_order(actual))}. If they are models, use"
-        f" {mention('compare(...)', '--compare', 'compare')}. Else give the class of every column, in"
-        f" order, with {Options.labels}.{void}"
+        f"{columns} cannot be matched to the classes {quotes(in_order(actual))}."
+        f" {_how_to_match(width, actual, declared, options)}"
     )
+
+
+def _how_to_match(
+    width: int, actual: Collection[str], declared: Sequence[str] | None, options: Options
+) -> str:
+    # The columns may be numbered from 0 or from 1.
+    mapped = {as_mapped(str(column), options) for column in range(width + 1)}
+    if width > len(actual) and (len(mapped) <= width or len(set(options.map.values())) < len(options.map)):
+        return (
+            f"{Options.map} makes one class of several, and their scores are not added up. Give one column"
+            " for each class that is left, or the best classes in place of the scores, as in"
+            f" {mention('predicted=score.argmax(1)', '--predicted COLUMN', 'predicted')}."
+        )
+    if declared and len(declared) != width:
+        return unlike_lengths(len(declared), width, actual)
+    marks = [label for label in (VOID, UNKNOWN) if label in actual and len(actual) > 2]
+    void = f" If {marks[0]} marks what has no label, give {Options.ignore(int(marks[0]))}." if marks else ""
+    return (
+        f"If they are models, use {mention('compare(...)', '--compare', 'compare')}. Else give the class of"
+        f" every column, in order, with {_listed(width, actual)}.{void}"
+    )
+
+
+def unlike_lengths(labels: int, width: int, actual: Collection[str]) -> str:
+    return (
+        f"{Options.labels} lists {plural(labels, 'class', 'classes')} for {plural(width, 'score column')}."
+        f" Give the class of every column, in order, with {_listed(width, actual)}."
+    )
+
+
+def _listed(width: int, actual: Collection[str]) -> str:
+    """The option, with its value if the classes can be the columns' numbers."""
+    numbered = list(map(str, range(width)))
+    if not set(actual) <= set(numbered):
+        return str(Options.labels)
+    typed = ",".join(numbered if width <= 10 else ["0", "1", "...", numbered[-1]])
+    return mention(f"labels=range({width})", f"--labels {typed}", "labels")
 
 
 def _unnamed_columns(
@@ -201,17 +238,24 @@ def _unnamed_columns(
         scored_too = labels.union(set(options.ignore or ()).difference({PADDING, VOID}.difference(numbered)))
         # Without a 0, the classes may as well be numbered from 1.
         may_be_numbered = "0" in scored_too and labels <= set(numbered)
+        from_one = [str(column + 1) for column in range(width)]
+        # An ignored 0 has no column where the last one is needed for the class of its number.
+        if "0" in scored_too - labels and from_one[-1] in labels and labels < set(from_one):
+            scored_too = set(from_one)
+        is_guessed = len(scored_too) == width != len(labels) and all(map(is_number, scored_too))
         labels = scored_too if len(scored_too) == width else labels
         found: Collection[str] = (pair_of(labels) if width == 2 else None) or labels
         if len(found) != width and not may_be_numbered:
             return None
         classes, notes = _in_sorted_order(found if len(found) == width else numbered, facts)
-        if may_be_numbered and not labels <= set(numbered):
+        if is_guessed and labels != set(numbered):
+            extra = "a class that never occurs" if labels == set(from_one) else "an ignored label"
+            other = f" They may also be 0 to {width - 1}." * may_be_numbered
             message = (
-                f"The score columns were taken to be {quotes(classes)}, with one for an ignored label. They"
-                f" may also be 0 to {width - 1}. Say which with {Options.labels}."
+                f"The score columns were taken to be {quotes(classes)}, with one for {extra}.{other} Say"
+                f" which they are with {Options.labels}."
             )
-            notes = [Note("score-order-doubtful", message)]
+            notes = [Note("may-start-at-one" if labels == set(from_one) else "score-order-doubtful", message)]
         classes = [options.map.get(label, label) for label in classes]
         if before and classes != in_order(classes):
             message = (
@@ -220,6 +264,23 @@ def _unnamed_columns(
             )
             notes = [Note("score-order-doubtful", message)]
     return (classes, notes) if len(set(classes)) == width else None
+
+
+def doubt_of_first_column(
+    columns: Sequence[str], best: Callable[[], Ints], actual: Coded, n: Ints
+) -> list[Note]:
+    """A 0 that is left out may have no column. Until the last class occurs, only the answers show that."""
+    places = {str(place): place for place in range(len(columns))}
+    if "0" in actual.values or list(columns) != list(places):
+        return []
+    chosen, truth = best(), actual.recoded([places.get(str(value), -1) for value in actual.values])
+    if n[chosen + 1 == truth].sum() <= n[chosen == truth].sum():
+        return []
+    message = (
+        f"The score columns were taken to be the classes 0 to {len(columns) - 1}, but 1 to {len(columns)} fit"
+        f" the truth better. Give the class of every column, in order, with {Options.labels}."
+    )
+    return [Note("may-start-at-one", message)]
 
 
 def doubt_of_text_order(columns: Sequence[str], best: Callable[[], Ints], actual: Coded) -> list[Note]:

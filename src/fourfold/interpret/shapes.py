@@ -10,10 +10,12 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.text import quote
 from fourfold.interpret.column_classes import column_labels
+from fourfold.interpret.elements import doubt_of_flags
 from fourfold.interpret.lists import read_lists, shares_in
 from fourfold.interpret.score_reading import adds_up_to_one
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded, Key, is_plain
+from fourfold.tally.elements import BATCH_WIDTH
 from fourfold.tally.layout import ACTUAL, LABEL_ROLES, Layout, role_of
 
 
@@ -57,6 +59,9 @@ def read_shape(cells: Cells, layout: Layout, options: Options) -> Shape:
             " ranked or one-hot,"
         )
         shape.notes.append(Note("may-be-ranked", f"{message} {settle}"))
+    elif layout.facts.get(BATCH_WIDTH) and not isinstance(truth, Coded):
+        # A meter's next batch could turn these into tokens.
+        shape.notes += doubt_of_flags(truth.shape[1], cells.rows)
     return shape
 
 

@@ -14,17 +14,19 @@ from fourfold.interpret.classes import INVALID, MISSING, Classes, pair_of, singl
 from fourfold.interpret.cleaning import labels_in
 from fourfold.interpret.column_classes import class_named
 from fourfold.interpret.elements import best_class_note
-from fourfold.interpret.ignoring import without_ignored
+from fourfold.interpret.ignoring import with_ignored
 from fourfold.interpret.label_checks import (
     check_comparable,
     check_not_ids,
     coding_notes,
+    scaled_truth_notes,
     stray_answer_notes,
     undeclared_notes,
 )
 from fourfold.interpret.predictions import Predictions, Scored
 from fourfold.interpret.score_reading import (
     classes_of_columns,
+    doubt_of_first_column,
     doubt_of_text_order,
     is_top_confidence,
     may_be_confidence,
@@ -85,6 +87,7 @@ class SingleLabelReader:
                     threshold,
                     invalid=invalid,
                     places=self._places(number),
+                    has_best_only=best in columns,
                 )
             )
         return results
@@ -100,7 +103,7 @@ class SingleLabelReader:
 
     def _checked_answers(self, actual: set[str]) -> set[str]:
         """Every predicted label, once each column has been found to hold labels of these classes."""
-        answers: set[str] = set()
+        answers, spelt = set[str](), set[str]()
         known = actual.union(self.declared or ())
         known = known.union(pair_of(known) or (), filter(None, [self.options.positive] * (len(known) == 1)))
         for key in self.layout.keys_of("predicted"):
@@ -110,13 +113,17 @@ class SingleLabelReader:
             if not self.declared:
                 check_not_ids(actual, predicted, self.cells.rows, names[0])
                 check_not_ids(predicted, actual, self.cells.rows, names[1])
-            expected = known.union(self.options.ignore or ()) if ROW in self.layout.columns else known
+            expected = known.union(self.options.ignore or ())
             self.notes += stray_answer_notes(
                 column, self.cells.n, expected, declared=bool(self.declared), who=self.layout.whose(key)
             )
             if not self.declared and not self.options.map_predicted:
                 self.notes += coding_notes(known, predicted, self.layout.whose(key))
             answers |= predicted & known if self.declared else predicted
+            spelt |= predicted
+        self.notes += scaled_truth_notes(
+            actual, spelt, self.declared, are_elements=ROW in self.layout.columns
+        )
         self.notes += undeclared_notes(actual, self.declared)
         return answers
 
@@ -145,6 +152,8 @@ class SingleLabelReader:
         columns, notes = classes_of_columns(names, width, actual, order, self.options, self.layout.facts)
         if any(note.code == "score-order" for note in notes):
             notes = doubt_of_text_order(columns, best, self._coded(ACTUAL)) or notes
+        elif len(order or names) != width and (self.options.ignore or self.declared) and not notes:
+            notes = doubt_of_first_column(columns, best, self._coded(ACTUAL), self.cells.n)
         self.notes += notes
         return columns
 
@@ -168,8 +177,7 @@ class SingleLabelReader:
                 raise unknown_positive(classes.names)
             if classes.task == "multiclass":
                 return self._one_against_rest(classes.names[classes.positive], classes.names)
-        if ROW in self.layout.columns and not self.declared:
-            classes = without_ignored(classes, self.options)
+        classes = with_ignored(classes, self.options)
         if classes.task == "binary":
             return classes
         values = {value for key in self.layout.keys_of("predicted") for value in self._coded(key).values}

@@ -45,7 +45,7 @@ class SummaryReader(SingleLabelReader):
         )
         self.notes = [note for note in self.notes if note != best_class_note(read["scores"])]
         self.notes.append(Note("scores-not-kept", message))
-        return [replace(model, summary=ScoreSummary(figures, mass, reason))]
+        return [replace(model, has_best_only=False, summary=ScoreSummary(figures, mass, reason))]
 
     def _of_sides(self, mass: Mass) -> Predictions:
         """Scores of 0 and 1 stand in for those below and above the threshold, to be cut again."""

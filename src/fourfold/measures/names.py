@@ -1,5 +1,6 @@
 """From a name as users type it, such as `macro_f1` or `sensitivity`, to what it measures."""
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, Literal, get_args
@@ -85,6 +86,8 @@ def parse_measure(name: str) -> Measure:
 
     prefixed = [f"{average}_{name}" for average in AVERAGES for name in ("precision", "recall", "f1")]
     near = get_close_matches(name.lower(), [*ALIASES, *prefixed, *(family.example for family in FAMILIES)])
+    if top := re.search(r"(?:top_?|acc(?:uracy)?_?(?:@|at)_?)([1-9]\d{0,5})", plain_name(name)):
+        near = [f"top_{top[1]}_accuracy"]
     hint = (
         f"Nearest: {listing(near)}."
         if near

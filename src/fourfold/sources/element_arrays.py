@@ -26,7 +26,7 @@ from fourfold.tally.cells import Cells, Coded, Key, as_coded, concatenate, group
 from fourfold.tally.content import check_size
 from fourfold.tally.counting import Addends
 from fourfold.tally.elements import best_columns, row_numbers, with_their_rows
-from fourfold.tally.layout import ROW, role_of
+from fourfold.tally.layout import ACTUAL, ROW, role_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -63,6 +63,26 @@ class RowStack:
             return values.reshape(-1)
         by_class = np.moveaxis(values, self.class_axis + row_axes, 0)
         return by_class.reshape(len(by_class), by_class.size // max(len(by_class), 1))
+
+
+def _how_to_mend(flat: Array, class_axis: int | None, *, is_truth: bool) -> str:
+    """For labels of the shape classes × elements that are not one-hot."""
+    axis, overlap = (
+        (class_axis or 0) + 1,
+        f"If an element may have any number of classes, give {Options.task('multilabel')}.",
+    )
+    if not ((flat == 0) | (flat == 1)).all():
+        return (
+            f"Give each element's class, as with .argmax({axis})."
+            if is_truth
+            else f"Give scores as {Options.score}."
+        )
+    if not is_truth or flat.sum(0).max() > 1:
+        return overlap
+    return (
+        f"{overlap} If all zeros mean no label, give {Options.ignore(255)} and, as the truth,"
+        f" np.where(truth.any({axis}), truth.argmax({axis}), 255)."
+    )
 
 
 class ElementArrays(Memory):
@@ -138,8 +158,8 @@ class ElementArrays(Memory):
             return label_key(flat.T, stack.name, self._na)
         if np.count_nonzero(flat) != flat.shape[1] or not (flat.max(0) == 1).all():
             raise InputError(
-                f"Column {quote(stack.name)} has a class axis, but not one 1 among zeros along it. Give"
-                f" scores as {Options.score}; or if classes overlap, {Options.task('multilabel')}."
+                f"Column {quote(stack.name)} has a class axis, but not one 1 among zeros along it."
+                f" {_how_to_mend(flat, stack.class_axis, is_truth=key == ACTUAL)}"
             )
         return Coded(best_columns(flat).codes, tuple(stack.classes))
 

@@ -42,7 +42,9 @@ class Content:
         return self.dropped + sum(map(elements.rows_in, self.parts))
 
     def merged(self, other: "Content") -> "Content":
-        if ROW in self.layout.columns or ROW in other.layout.columns:
+        # Tokens are padded to each batch's own length, and a matrix of labels keeps its width.
+        widths = {each.layout.facts.get(elements.BATCH_WIDTH) for each in (self, other)} - {None}
+        if ROW in self.layout.columns or ROW in other.layout.columns or len(widths) > 1:
             self, other = _as_elements_alike(self, other)
         layout = self.layout.joined(other.layout)
         _check_options(self.options, other.options)
@@ -78,7 +80,9 @@ def _as_elements_alike(first: Content, second: Content) -> tuple[Content, Conten
 
 
 def _by_element(content: Content) -> Content:
-    if ROW in content.layout.columns or is_plain(content.cells.keys[ACTUAL]):
+    if ROW in content.layout.columns:
+        return content
+    if is_plain(content.cells.keys[ACTUAL]) and not content.layout.facts.get(elements.BATCH_WIDTH):
         return content
     cells, layout, _ = elements.unpacked(content.cells, content.layout)
     return replace(content, layout=layout, parts=(cells,))

@@ -23,6 +23,10 @@ MOST_LISTED_ELEMENTS = 50_000_000
 MOST_CLASS_SCORES = 10_000_000
 # The facts that a row has two axes or more, and that its class scores stay however many they are.
 MASKS, SCORES_KEPT = "masks", "scores are kept"
+# The fact that a row has three axes or more, of which the first or last may hold classes.
+CHANNELS = "may have channels"
+# The fact of how long the rows of a meter's batches were, where they may be tokens but were not counted so.
+BATCH_WIDTH = "batch width"
 WHERE_CLASS_SCORES = (
     "The class scores of elements are read from arrays, or one .npz file that has the truth too."
 )

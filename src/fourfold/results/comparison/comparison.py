@@ -10,7 +10,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note, about
 from fourfold.base.option import Stage, keywords
 from fourfold.base.text import quote, quotes
-from fourfold.interpret.contestants import contestants
+from fourfold.interpret.contestants import COUNT_TOGETHER, contestants
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import MADE_COUNTS, Options, options_of
@@ -292,8 +292,8 @@ def comparison_of(dataset: Dataset) -> Comparison:
         )
     if len(dataset.models) < 2:
         raise InputError(
-            "Comparing needs both models' answers for each row, and this tally holds one model. "
-            f"Give the rows, or count the models together with {Options.compare}."
+            "Comparing needs both models' answers for each row, and this tally holds one model. Meters and"
+            f" separate tallies keep no pairing. {COUNT_TOGETHER}"
         )
     differences = Differences(*named_models(dataset))
     check_slices(differences.models[0])

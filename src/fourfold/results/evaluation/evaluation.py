@@ -13,6 +13,7 @@ from fourfold.base.spelling import as_label, native
 from fourfold.interpret.arguments import by_position
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.doubts import warn_of
+from fourfold.interpret.elements import KEEP_SCORES
 from fourfold.interpret.opening import is_paths
 from fourfold.interpret.picking import SAMPLE_COLUMNS
 from fourfold.interpret.plain_codes import dataset_of_codes
@@ -193,6 +194,8 @@ class Evaluation(Result):
             if reason:
                 # A logger would show only the NaN, and more rows would not mend it.
                 mend = f" If they are logits, give {Options.logits}." if reason == OUT_OF_RANGE else ""
+                if model.predictions.has_best_only and not measure.metric.is_of_decisions:
+                    mend = f" There were so many that only each element's best class was kept. {KEEP_SCORES}"
                 warn_of(Note("", f"{name} is NaN: {reason}.{mend}"))
             found[prefix + name] = model.estimate(measure).value
         return found

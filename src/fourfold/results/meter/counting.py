@@ -13,6 +13,7 @@ from fourfold.base.text import quote, quotes
 from fourfold.interpret.missing import Locate, complete_cells, is_missing
 from fourfold.interpret.opening import counted
 from fourfold.interpret.planning import Output
+from fourfold.interpret.score_reading import unlike_lengths
 from fourfold.interpret.spans.sentences import NoTokens, SentenceReader
 from fourfold.interpret.spans.tags import are_tagged_sentences
 from fourfold.options import Options
@@ -21,7 +22,7 @@ from fourfold.results.meter.summarising import assumed_classes, ignored_labels
 from fourfold.sources.source import Wanted
 from fourfold.tally.cells import Coded, as_coded
 from fourfold.tally.content import Content
-from fourfold.tally.elements import width_fact
+from fourfold.tally.elements import BATCH_WIDTH, width_fact
 from fourfold.tally.layout import ACTUAL, LABEL_ROLES, ROW, UnlikeTallies, numbered, role_of
 from fourfold.tally.summary import BEST, FIGURES, SUMMARY
 
@@ -40,9 +41,11 @@ def with_batch(earlier: Content | None, batch: Batch, options: Options) -> Conte
     try:
         merged = earlier.merged(content) if earlier else content
     except UnlikeTallies as fault:
+        may_be_tokens = any(each and BATCH_WIDTH in each.layout.facts for each in (earlier, content))
+        tokens = f" If they hold tokens, give the meter {Options.task('elements')}." * may_be_tokens
         raise InputError(
             f"The earlier batches and this one do not fit together: {fault.reason}. Give every batch the same"
-            " columns, with the same axes."
+            f" columns, with the same axes.{tokens}"
         ) from None
     if batch.width and not (options.map or options.na):
         _check_columns_suffice((part.keys[ACTUAL] for part in merged.parts), batch.width, options)
@@ -65,6 +68,8 @@ def _counted(batch: Batch, options: Options, *, follows_elements: bool) -> tuple
     content, rows = counted([None], outputs, options.but(**columns))
     assert rows is not None
     content = replace(content, options=options.changed(Stage.MEANING))
+    if not (options.task or options.label_separator):
+        content = _with_batch_width(content, columns.get(ACTUAL))
     if is_summary:
         content = _as_summary(content, list(figures), batch.width, options)
 
@@ -74,6 +79,14 @@ def _counted(batch: Batch, options: Options, *, follows_elements: bool) -> tuple
         return rows.locate(key, column, wanted)
 
     return content, locate
+
+
+def _with_batch_width(content: Content, truth: object) -> Content:
+    """One batch may not show that it holds tokens: it is one token long, or has only 0 and 1."""
+    layout = content.layout
+    if ROW in layout.columns or not (isinstance(truth, np.ndarray) and truth.ndim == 2):
+        return content
+    return replace(content, layout=replace(layout, facts={**layout.facts, BATCH_WIDTH: truth.shape[1]}))
 
 
 def _as_summary(content: Content, figures: Sequence[str], width: int | None, options: Options) -> Content:
@@ -137,7 +150,10 @@ def _renamed(column: Coded, cleaned: Callable[[Value], Value]) -> Coded:
 def _check_columns_suffice(truths: Iterable[object], width: int, options: Options) -> None:
     """One label too many would leave the meter unable to give any value, long after its batch."""
     found = set[object]().union(*(truth.values for truth in truths if isinstance(truth, Coded)))
-    found = found.difference(ignored_labels(options)).union(options.labels or ())
+    found = found.difference(ignored_labels(options))
+    if len(listed := options.labels or ()) > width:
+        raise InputError(unlike_lengths(len(listed), width, list(map(str, found))))
+    found = found.union(listed)
     if len(found) > width:
         numbers = {int(label) for label in found if isinstance(label, str) and is_whole(label)}
         if len(numbers) > width:
