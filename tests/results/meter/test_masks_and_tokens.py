@@ -125,6 +125,14 @@ def test_masks_of_many_sizes_may_have_one_score_a_pixel():
     assert meter.values() == close({"iou": 8 / 14})
 
 
+@pytest.mark.parametrize("metric", ["accuracy", "top_1_accuracy"])
+def test_tokens_may_be_named(metric):
+    words, scores = [list("abc"), list("cabb")], [np.eye(3), np.eye(3)[[2, 0, 1, 0]]]
+    batches = [{"actual": words[:rows], "score": scores[:rows]} for rows in (1, 2)]
+    meter = fed(ff.Meter(metric, labels=list("abc"), class_axis=-1), *batches)
+    assert meter.values() == close({metric: 9 / 10})
+
+
 def test_a_missing_score_among_masks_of_many_sizes_is_placed():
     scores = [np.zeros((3, 2, 2)), np.full((3, 2, 4), np.nan)]
     with pytest.raises(ff.InputError, match=r"Batch 1, row at index 1.*8 missing"):

@@ -20,9 +20,9 @@ from fourfold.options import Options
 from fourfold.results.meter.batches import Batch
 from fourfold.results.meter.summarising import assumed_classes, ignored_labels
 from fourfold.sources.source import Wanted
-from fourfold.tally.cells import Coded, as_coded
+from fourfold.tally.cells import Coded, as_coded, is_plain
 from fourfold.tally.content import Content
-from fourfold.tally.elements import BATCH_WIDTH, width_fact
+from fourfold.tally.elements import BATCH_WIDTH, unpacked, width_fact
 from fourfold.tally.layout import ACTUAL, LABEL_ROLES, ROW, UnlikeTallies, numbered, role_of
 from fourfold.tally.summary import BEST, FIGURES, SUMMARY
 
@@ -68,6 +68,10 @@ def _counted(batch: Batch, options: Options, *, follows_elements: bool) -> tuple
     content, rows = counted([None], outputs, options.but(**columns))
     assert rows is not None
     content = replace(content, options=options.changed(Stage.MEANING))
+    if is_summary and not is_plain(content.cells.keys[ACTUAL]):
+        # Text was counted as lists, and a summary's keys could not be unpacked later.
+        cells, layout, _ = unpacked(content.cells, content.layout)
+        content = replace(content, layout=layout, parts=(cells,))
     if not (options.task or options.label_separator):
         content = _with_batch_width(content, columns.get(ACTUAL))
     if is_summary:
