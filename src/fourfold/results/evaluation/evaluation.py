@@ -336,7 +336,7 @@ class Evaluation(Result):
                 "The data was given without column names, so pass the holdout as holdout=evaluate(...)."
             )
         # Other rows have a sample's columns only if they are a sample too, and then need not name them.
-        names |= {role: [] for role, name in SAMPLE_COLUMNS.items() if names[role] == [name]}
+        names |= {role: [] for role, name in SAMPLE_COLUMNS.items() if names.get(role) == [name]}
         return evaluation_of(data, options.but(**{role: each or None for role, each in names.items()}))
 
     def _records(self) -> Iterator[Document]:
