@@ -85,12 +85,21 @@ def table_influence(measure: Measure, sample: Sample) -> Floats:
 def _of_scores(metric: Metric, scores: Scores) -> Influence:
     found = _of_all_cells(metric, scores)
     kind = metric.estimator
-    if isinstance(kind, Fit) and not kind.is_a_distance and unseen_step(scores) > MOST_UNSEEN_STEP:
+    if isinstance(kind, Fit) and not kind.is_a_distance and _may_lack_heavy_rows(scores):
         # One heavy row at the far end of the scores would move a fit without limit.
         return found._replace(cells=np.full(len(scores.score), np.nan))
     if not isinstance(kind, Mean | Fit) and (share := unseen_share(scores)):
         found = found._replace(rows=min(found.rows, 1 / share))
     return found._replace(cells=scores.where_known(found.cells))
+
+
+def _may_lack_heavy_rows(scores: Scores) -> bool:
+    """Whether one class was drawn mostly among light rows, while one heavy row would count for much."""
+    if unseen_step(scores) <= MOST_UNSEEN_STEP:
+        return False
+    mass, sides = scores.mass, (scores.positive, ~scores.positive)
+    lighter, heavier = np.sort([divide(mass.weight[side].sum(), mass.n[side].sum()) for side in sides])
+    return bool(heavier > 2 * lighter)
 
 
 def _of_all_cells(metric: Metric, scores: Scores) -> Influence:
