@@ -82,10 +82,11 @@ def compare(
     level: float = 0.95,
     interval: Literal['auto', 'classic', 'none'] = 'auto',
     seed: int = 0,
+    baseline: Any = None,
     fail_on_regression: bool = False,
     guard: str | Sequence[str] | None = None,
     margin: float | None = None) -> Comparison:
-    """Test whether models are better than the first one, on the same rows.
+    """Test whether models are better than the first one, or than `baseline`, on the same rows.
 
     `predicted` or `score` holds an entry for each model, in a list or a dict by name: a column's name or the
     values themselves. Or `data` is a list of files, one for each model, joined by `id` or else by row.
@@ -183,6 +184,7 @@ def cross_validate(
     level: float = 0.95,
     interval: Literal['auto', 'classic', 'none'] = 'auto',
     seed: int = 0,
+    baseline: Any = None,
     fail_on_regression: bool = False,
     guard: str | Sequence[str] | None = None,
     margin: float | None = None) -> Any:

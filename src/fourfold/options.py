@@ -153,6 +153,9 @@ class Options:
     confidence = Option(THRESHOLD, kinds.SHARE, "How surely the rules must hold on new data, such as 0.95.")
     holdout = Option(THRESHOLD, kinds.DATA, "Check the threshold on these other rows.")
 
+    baseline = Option(
+        COMPARISON, replace(kinds.LABEL, metavar="MODEL"), "The model to beat, if it is not the first."
+    )
     fail_on_regression = Option(COMPARISON, kinds.OFF, "Fail if a model, or one of its classes, is worse.")
     guard = Option(COMPARISON, texts("NAME"), "Also fail if this metric is worse, overall or in any slice.")
     margin = Option(COMPARISON, kinds.MARGIN, "Pass only if a model is shown to be at most this much worse.")

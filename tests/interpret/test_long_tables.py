@@ -83,7 +83,7 @@ def test_an_id_that_one_model_lacks_is_refused_or_left_out_for_all(long):
         {"read": ROWS - 1, "used": ROWS - 1},
         {"read": ROWS, "used": ROWS - 1},
     ]
-    assert "1 row of 1 id" in note(found, "unmatched-ids")
+    assert "1 row of 1 id" in note(found, "unmatched-ids") and '"old" lacks' in note(found, "unmatched-ids")
 
 
 @pytest.mark.parametrize(
@@ -237,3 +237,13 @@ def test_attempts_are_compared_by_question_in_any_shape(attempts, tmp_path):
         change = found["accuracy"]
         assert 0.98 < (change.high - change.low) / (expected.high - expected.low) < 1.3
         assert change.value == close(np.mean(expected))
+
+
+def test_models_that_are_pooled_as_attempts_are_pointed_out(attempts):
+    found = ff.evaluate(attempts.unpivot(index="id", variable_name="model"), correct="value", id="id")
+    assert 'model="model"' in note(found, "may-not-be-independent")
+
+
+def test_a_list_of_frames_is_told_how_to_become_a_long_table(long):
+    with pytest.raises(ff.InputError, match="Concatenate the frames"):
+        ff.compare(long.partition_by("model"), id=["part", "item"])

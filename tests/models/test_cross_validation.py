@@ -136,3 +136,12 @@ def test_a_smaller_training_set_widens_the_interval():
 def test_what_cannot_be_cross_validated_is_refused(changes, message):
     with pytest.raises(ff.InputError, match=message):
         ff.cross_validate(**{"models": GaussianNB(), "X": X, "y": Y} | changes)
+
+
+def test_the_mistakes_name_each_models_columns():
+    from sklearn.dummy import DummyClassifier
+
+    models = {name: DummyClassifier(strategy="constant", constant=k) for k, name in enumerate(["no", "yes"])}
+    broken = ff.cross_validate(models, np.zeros((40, 1)), [0, 0, 0, 1] * 10, cv=2, baseline="yes").errors()
+    assert broken.select("predicted (yes)", "predicted (no)").rows() == [(1, 0)] * 10
+    assert not any("#" in name for name in broken.columns)

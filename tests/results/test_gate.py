@@ -231,3 +231,48 @@ def test_equal_models_rarely_fail_many_guards():
 
 def test_a_model_with_rare_large_losses_rarely_passes_at_its_true_loss():
     assert margin_passes(NOISY, "log_loss", 300, 0.05, True, 150)[1] <= 0.03
+
+
+OLD_AND_NEW = {"new": [1] * 50 + [0] * 50, "old": [1] * 90 + [0] * 10}
+
+
+def test_a_gate_on_a_long_table_says_which_baseline_it_took(write, fourfold):
+    rows = [f"{name},{k},{ok}" for name, flags in OLD_AND_NEW.items() for k, ok in enumerate(flags)]
+    path = write("\n".join(["model,id,ok", *rows]))
+    gate = ["compare", path, "--model", "model", "--id", "id", "--correct", "ok", "--fail-on-regression"]
+    assumed, named = fourfold(*gate, "--format", "json"), fourfold(*gate, "--baseline", "old")
+    assert assumed.status == 0 and 'took "new" as the baseline' in assumed.err and "--baseline" in assumed.err
+    assert named.status == 1 and '"new" is worse' in named.out and "baseline" not in named.out
+
+
+def test_the_baseline_can_be_named_in_every_kind_of_comparison(write):
+    paths = [write("\n".join(["ok", *map(str, flags)]), name) for name, flags in OLD_AND_NEW.items()]
+    for found in (
+        ff.compare(correct=OLD_AND_NEW, baseline="old"),
+        ff.compare(ff.count(correct=OLD_AND_NEW, compare=True), baseline="old"),
+        ff.compare(paths, correct="ok", baseline=str(paths[1])),
+    ):
+        assert (found.models, found.verdict, found.fixed, found.broken) == (["old", "new"], "worse", 0, 40)
+    assert found.errors()["row_index"].to_list() == list(range(50, 90))
+    with pytest.raises(ff.InputError, match='the models are "new" and "old"'):
+        ff.compare(correct=OLD_AND_NEW, baseline="olde")
+
+
+def test_thresholds_stay_with_their_models_when_the_baseline_moves():
+    scores = dict.fromkeys("abc", (0.2, 0.4, 0.6, 0.8))
+    found = ff.compare(actual=[0, 0, 1, 1], score=scores, threshold=[0.1, 0.3, 0.5], baseline="c")
+    assert [(each.threshold, each.accuracy.value) for each in found.reports] == [
+        (0.5, 1),
+        (0.1, 0.5),
+        (0.3, 0.75),
+    ]
+    found = ff.compare(actual=[0, 0, 1, 1], score=scores, threshold={"b": 0.3})
+    assert [each.threshold for each in found.reports] == [0.5, 0.3, 0.5]
+
+
+def test_a_guarded_class_fails_once():
+    actual = ["cat", "dog", "fox"] * 40
+    answers = {"old": actual, "new": [each.replace("fox", "dog") for each in actual]}
+    found = ff.compare(actual=actual, predicted=answers, guard="recall[fox]")
+    assert found.checks.filter("failed")["metric"].to_list() == ["accuracy", "recall[fox]"]
+    assert not any("recall of" in each.message for each in found.notes)

@@ -271,3 +271,63 @@ def test_what_has_no_method_for_runs_is_refused():
     scores = {str(k): long.filter(model=k)["score"] for k in (0, 1)}
     wide = ff.compare(actual=long.filter(model=0)["actual"], score=scores, missing="unlabelled")
     assert found.f1.value == close(wide.reports[1].f1.value)
+
+
+FIVE_FOLDS = {"actual": ([1] * 10 + [0] * 10) * 5, "fold": np.repeat(range(5), 20)}
+COLLAPSED = [1] * 10 + [0] * 90
+
+
+@pytest.mark.parametrize("name", ["mcc", "precision", "precision[1]"])
+def test_a_fold_in_which_the_model_collapsed_is_not_left_out(name):
+    found = ff.evaluate(**FIVE_FOLDS, predicted=COLLAPSED, require=f"{name}>=0.9")
+    assert np.isnan(found[name].value) and "in 4 of 5 folds" in found[name].reason and not found.passed
+    assert "undefined-in-folds" not in codes(found) and found.to_dict()["spread"]["mcc"]["lowest"] is None
+
+
+def test_a_collapsed_model_has_no_rank():
+    good, fair = ([1] * 9 + [0] * 10 + [1]) * 5, ([1] * 7 + [0] * 11 + [1] * 2) * 5
+    found = ff.compare(**FIVE_FOLDS, predicted={"good": good, "dead": COLLAPSED, "fair": fair}, metric="mcc")
+    assert found.ranking.select("model", "rank").rows() == [("good", 1), ("fair", 2), ("dead", None)]
+
+
+def test_only_the_truth_excuses_a_fold():
+    fold, half = [1] * 6 + [2] * 6, [1, 1, 1, 0, 0, 0]
+    # A perfect model has no precision without positives, but it has one without negatives.
+    assert ff.evaluate(half + [0] * 6, half + [0] * 6, fold=fold).precision.value == 1
+    assert np.isnan(ff.evaluate(half + [1] * 6, half + [0] * 6, fold=fold).precision.value)
+    overlapping, apart = [0.9, 0.7, 0.3, 0.6, 0.2, 0.1], [0.9, 0.8, 0.7, 0.3, 0.2, 0.1]
+    found = ff.evaluate(actual=half + [0] * 6, score=overlapping + apart, fold=fold)
+    assert found.roc_auc.value == close("8/9") and np.isfinite(found["calibration_slope"].value)
+    assert np.isnan(
+        ff.evaluate(actual=half * 2, score=overlapping + apart, fold=fold)["calibration_slope"].value
+    )
+
+
+@pytest.mark.parametrize("labels", [None, ["x", "y", "r"]])
+def test_a_class_that_a_fold_lacks_is_said_to_be_left_out_of_its_average(labels):
+    actual, predicted = ["x", "y"] * 19 + ["r"] * 2, ["x", "y"] * 19 + ["x"] * 2
+    found = ff.evaluate(actual, predicted, fold=[0] * 20 + [1] * 20, labels=labels)
+    halves = [metrics.f1_score(actual[k : k + 20], predicted[k : k + 20], average="macro") for k in (0, 20)]
+    assert found["macro_f1"].value == close(np.mean(halves))
+    assert "1 of 2 folds" in note(found, "class-left-out") and '"r"' in note(found, "class-left-out")
+    assert "where the class occurs" in note(found, "undefined-as-zero")
+
+
+def test_a_count_is_summed_over_folds_and_is_said_to_be_per_run():
+    found = ff.evaluate(**FIVE_FOLDS, predicted=COLLAPSED, require="fn<=10")
+    assert found["fn"].value == found.confusion.fn == 40 and not found.passed
+    runs = {
+        "actual": [0, 0, 1] * 2,
+        "predicted": [1, 1, 1, 1, 0, 1],
+        "run": list("aaabbb"),
+        "id": [1, 2, 3] * 2,
+    }
+    found = ff.evaluate(**runs, require="fp<=2", metric="fp")
+    assert found.requirements[0].reason == "fp is 1.500 per run, and 3 in all 2 runs"
+    assert found.confusion.fp == 3 and "False positives per run" in str(found)
+
+
+def test_folds_that_are_given_as_runs_are_pointed_to_their_option():
+    for more in ({}, {"id": "id"}):
+        with pytest.raises(ff.InputError, match="give fold= in place of run="):
+            ff.evaluate(seeds({"a": [1]}), run="site", **more)

@@ -111,7 +111,7 @@ def tell(message: str) -> None:
 def tell_notes(result: Result, *, only_doubts: bool = False) -> None:
     for note in result.notes:
         # Nobody opens the file of a gate that passed, so its warning belongs in the log too.
-        if note.code in (*SETTLED_BY, "worse-unchecked") or not only_doubts:
+        if note.code in (*SETTLED_BY, "worse-unchecked", "baseline-assumed") or not only_doubts:
             tell(f"! {note.message}")
 
 

@@ -18,6 +18,7 @@ from fourfold.inference.influence import farthest_row
 from fourfold.inference.linear import Linear, linear
 from fourfold.inference.settings import UNMEASURABLE, GroupTests, Interval, Paired, Settings
 from fourfold.measures.names import Measure
+from fourfold.measures.values import value_of, why_undefined
 from fourfold.tally.sample import Sample
 from fourfold.tally.trainings import Training, Trainings
 
@@ -196,7 +197,9 @@ def mean_group_tests(
             for name, cells in _trainings(sample).cells.items()
             if (gap := _gap(measure, sample.by_training[name], groups[cells] == group))
         }
-        if isinstance(noise := _noise(gaps, sample), str):
+        inside = sample[np.flatnonzero(groups == group)]
+        noise = why_undefined(measure, inside, float(value_of(measure, inside))) or _noise(gaps, sample)
+        if isinstance(noise, str):
             reasons[group] = noise
         else:
             mean = fmean(each.value for each in gaps.values())

@@ -10,7 +10,7 @@ from fourfold.base.spelling import is_collection
 from fourfold.interpret.opening import is_paths
 from fourfold.interpret.planning import Output
 from fourfold.options import Options
-from fourfold.sources.containers import frame_columns, is_frame
+from fourfold.sources.containers import frame_columns, is_engine_frame, is_frame
 from fourfold.sources.saved import is_counted
 
 COUNT_TOGETHER = "To pair the answers, give the rows, or count the models together with {}.".format(
@@ -36,6 +36,11 @@ def _entries(given: Any) -> list[tuple[str | None, Any]]:
 
 def contestants(data: Any, options: Options) -> tuple[list[Any], list[Output]]:
     """The table, or one for each model, and each model's output."""
+    if isinstance(data, list | tuple) and data and all(is_frame(x) or is_engine_frame(x) for x in data):
+        raise InputError(
+            "Only files can be given one for each model. Concatenate the frames, with a column that names"
+            f" each row's model, and give that as {Options.model} together with {Options.id}."
+        )
     if options.model is not None:
         return [data], [Output(options.predicted, options.score)]
     answers = Options.predicted if options.correct is None else Options.correct

@@ -12,7 +12,7 @@ from fourfold.interpret.opening import counted
 from fourfold.interpret.planning import Output
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.tally.cells import Coded
-from fourfold.tally.layout import ACTUAL
+from fourfold.tally.layout import ACTUAL, MODEL, RUN
 from fourfold.tally.tally import Tally
 
 
@@ -40,6 +40,9 @@ def count(data: Any = None, answers: Any = None, **given: Any) -> Tally:
         keys = dict(content.cells.keys)
         if options.label_separator is None:
             keys |= {name: _without_empty(key) for name, key in keys.items() if isinstance(key, Coded)}
+        if MODEL in keys:
+            # Whether a model without a run has only one shows when all its rows are together.
+            keys.pop(RUN, None)
         complete_cells(content.cells, keys, content.layout, options.missing, rows.locate, "row")
     return Tally(content)
 

@@ -63,8 +63,8 @@ class Dataset:
     def rows_needed(self, purpose: str) -> Rows:
         if self.rows is None and self.layout.facts.get(STACKED):
             raise InputError(
-                f"{purpose} needs the rows, and files with several rows for an id are only counted. Put them"
-                f" in one table, with a column for {Options.model}."
+                f"{purpose} needs the rows, and files with several rows for an id are only counted. Evaluate"
+                f" one file alone, or put them in one table, with a column for {Options.model}."
             )
         if self.rows is None:
             raise InputError(
@@ -74,7 +74,11 @@ class Dataset:
 
     def rows_read_of(self, model: Predictions) -> int:
         """A long table holds the rows of other models too."""
-        return model.share.rows_read if model.share and MODEL in self.layout.columns else self.rows_read
+        if model.share is None:
+            return self.rows_read
+        return model.share.rows_added + (
+            model.share.rows_read if MODEL in self.layout.columns else self.rows_read
+        )
 
     def one_by_one(self, number: int = 0) -> tuple[list[Predictions], Ints]:
         """The models with a cell for each row that is used, and where one model's rows are in the source."""
@@ -107,7 +111,8 @@ def open_dataset(tables: Sequence[Any], outputs: Sequence[Output], options: Opti
     content, rows = counted(tables, outputs, options)
     data = options.matrix or tables[0]
     name = rows.source.name if rows else name_of(data) if is_paths(data) and data != "-" else None
-    return with_warnings(Dataset.of(content, rows, options, name))
+    # Of several files, the first would be blamed for the faults of all.
+    return with_warnings(Dataset.of(content, rows, options, name if rows or len(tables) == 1 else None))
 
 
 def with_warnings(dataset: Dataset) -> Dataset:

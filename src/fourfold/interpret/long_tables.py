@@ -6,13 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.base.arrays import Ints, ones, run_starts, spread, sum_by
+from fourfold.base.arrays import Flags, Ints, ones, run_starts, spread, sum_by
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.spelling import in_order
 from fourfold.base.text import plural, quote, quotes
 from fourfold.interpret.cleaning import cleaned_keys
-from fourfold.interpret.matching import LongTable, check_alike, check_once, check_same_splits, common_rows
+from fourfold.interpret.matching import (
+    ANSWER_ROLES,
+    IF_FOLDS,
+    LongTable,
+    check_alike,
+    check_once,
+    check_same_splits,
+    common_rows,
+    shortfall_in,
+    with_absent_answers,
+)
 from fourfold.interpret.predictions import Predictions, TableShare
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded, as_coded
@@ -33,9 +43,9 @@ from fourfold.tally.layout import (
 from fourfold.tally.sorting import rows_by_group
 from fourfold.tally.trainings import Training, Trainings
 
-ANSWER_ROLES = ("predicted", "score", "place")
 MOST_MODELS = MOST_TRAININGS = 1_000
 FEWEST_FOLD_ROWS = 5
+SINGLE_RUN = "1"
 
 
 class LinedUp(NamedTuple):
@@ -44,6 +54,8 @@ class LinedUp(NamedTuple):
     layout: Layout
     origins: list[Ints]
     """For each model, the cell of the long table that each of its answers came from."""
+    absent: list[Flags | None]
+    """And which of those the table did not hold."""
     trainings: list[Trainings | None]
     notes: list[Note]
 
@@ -56,7 +68,8 @@ class LinedUp(NamedTuple):
         each of the long table's, unless those are the same.
         """
         parent, found = np.arange(len(self.cells)) if parent is None else parent, []
-        for model, origin, trainings, rows in zip(models, self.origins, self.trainings, read, strict=True):
+        parts = zip(models, self.origins, self.absent, self.trainings, read, strict=True)
+        for model, origin, absent, trainings, rows in parts:
             if trainings and model.population:
                 raise InputError(
                     "No method allows both for rows without a label and for runs or folds. Give only the"
@@ -68,6 +81,8 @@ class LinedUp(NamedTuple):
                 # What strata save is not known for a mean over trainings, so the intervals go without it.
                 own = replace(own, mass=replace(own.mass, trainings=trainings[places], strata=None))
             share = TableShare((origin if kept is None else kept[origin])[places], rows)
+            if absent is not None:
+                share = share._replace(absent=absent[places], rows_added=int(own.rows[absent[places]].sum()))
             found.append(replace(own, share=share))
         return found
 
@@ -77,27 +92,52 @@ class LinedUp(NamedTuple):
         return trainings.row[parent] if trainings and not trainings.are_folds else None
 
 
+def with_single_runs(cells: Cells) -> Cells:
+    """A model that names no run at all, beside others that do, was trained once."""
+    if FOLD in cells.keys or not {MODEL, RUN} <= cells.keys.keys():
+        return cells
+    model, run = as_coded(cells.keys[MODEL]).codes, as_coded(cells.keys[RUN])
+    if None not in run.values:
+        return cells
+    has_runs = np.isin(model, model[run.holds([value is not None for value in run.values])])
+    if not has_runs.any():
+        return cells
+    values = tuple(dict.fromkeys([*run.values, SINGLE_RUN]))
+    codes = np.where(has_runs, run.codes.astype(np.intp), values.index(SINGLE_RUN))
+    return replace(cells, keys={**cells.keys, RUN: Coded(codes, values).compacted()})
+
+
 def line_up(cells: Cells, layout: Layout, options: Options, unit: str) -> LinedUp:
     """For cleaned cells without missing values."""
     _check_design(layout, unit)
     table, notes = LongTable(cells, layout, np.arange(len(cells))), list[Note]()
     check_same_splits(table)
-    model, names = _models(table, notes)
+    model, names = _models(table, options, notes)
     run, runs = _ordered(table, RUN)
     fold, folds = _ordered(table, FOLD)
     row = table.groups(layout.keys_of(ID)) if layout.keys_of(ID) else table.origin
     if layout.facts.get(ARE_FLAGS) and not {RUN, FOLD} & cells.keys.keys() and layout.keys_of(ID):
-        table, row = _with_attempts(table, model, row, notes)
+        table, row = _with_attempts(table, model, row)
         model, run, fold = model[table.origin], run[table.origin], fold[table.origin]
     # Folds of one repeat are paired between models. Runs are not, and each answers every row.
     answerer = model if FOLD in cells.keys else number_groups([model, run])[0]
     row = number_groups([run, row])[0] if FOLD in cells.keys else row
     if layout.keys_of(ID):
         check_once(table, answerer, row)
-    kept = common_rows(table, answerer, row, options, notes)
+    kept: Ints = np.arange(len(row))
+    shortfall = shortfall_in(table, answerer, row)
+    if shortfall and shortfall.may_be_wrong and options.missing == "wrong":
+        table, like_answerer, like_row = with_absent_answers(table, answerer, row)
+        model, run = model[like_answerer], run[like_row if FOLD in cells.keys else like_answerer]
+        fold, row, kept = fold[like_row], row[like_row], np.arange(len(like_row))
+        counted = plural(len(row) - len(answerer), "absent answer")
+        notes.append(Note("absent-answers", f"{shortfall.cause}. Counted as wrong: {counted}."))
+    elif shortfall:
+        kept = common_rows(table, shortfall, options, notes)
     check_alike(table, row, kept, [key for key in table.cells.keys if role_of(key) not in _VARYING])
     kept = kept[np.lexsort((row[kept], run[kept]))]
     indexes = [kept[own] for own in rows_by_group(model[kept], len(names))]
+    notes += [] if table.question is None else _attempt_notes(table.question[indexes[0]])
     trainings = [_trainings(table, index, (run, runs), (fold, folds), row) for index in indexes]
     if MODEL in cells.keys:
         cells, layout = _side_by_side(table, indexes, names)
@@ -107,7 +147,8 @@ def line_up(cells: Cells, layout: Layout, options: Options, unit: str) -> LinedU
     if all(each is None or len(each.names) == 1 for each in trainings):
         trainings = [None] * len(trainings)
     notes += _single_run_notes(layout, trainings)
-    return LinedUp(cells, layout, [table.origin[index] for index in indexes], trainings, notes)
+    absent = [None if table.absent is None else table.absent[index] for index in indexes]
+    return LinedUp(cells, layout, [table.origin[index] for index in indexes], absent, trainings, notes)
 
 
 # All other keys belong to the row, whoever answers it.
@@ -130,7 +171,7 @@ def _check_design(layout: Layout, unit: str) -> None:
         option, whose = (Options.model, "models") if MODEL in layout.columns else (Options.run, "runs")
         raise InputError(
             f"With {option}, the answers of the {whose} are matched row by row. Name the column that says"
-            f" which row each is about with {Options.id}."
+            f" which row each is about with {Options.id}.{f' {IF_FOLDS}' * (MODEL not in layout.columns)}"
         )
 
 
@@ -145,7 +186,7 @@ def _ordered(table: LongTable, key: str, order: Sequence[str] = ()) -> tuple[Int
     return column.recoded([places[value] for value in values]).astype(np.intp), [*names]
 
 
-def _models(table: LongTable, notes: list[Note]) -> tuple[Ints, list[str]]:
+def _models(table: LongTable, options: Options, notes: list[Note]) -> tuple[Ints, list[str]]:
     order = table.layout.facts.get(MODEL_ORDER) or ()
     codes, names = _ordered(table, MODEL, order)
     if len(names) > MOST_MODELS:
@@ -153,17 +194,21 @@ def _models(table: LongTable, notes: list[Note]) -> tuple[Ints, list[str]]:
             f"Column {quote(table.layout.name_of(MODEL))} names {len(names):,} models; the limit is"
             f" {MOST_MODELS:,}. Name another column with {Options.model}."
         )
-    if len(names) > 1 and names[0] not in order:
+    if len(names) < len(order):
+        raise InputError(
+            f"No row of model {quotes(name for name in order if name not in names)} can be used. Check its"
+            " labels, weights and costs, or remove it from the data."
+        )
+    if len(names) > 1 and names[0] not in order and options.baseline is None:
         message = (
             f"These rows have no order, so the models are sorted by name, and {quote(names[0])} is first."
+            f" {Options.baseline} names the one to beat."
         )
         notes.append(Note("models-by-name", message))
     return codes, list(map(str, names))
 
 
-def _with_attempts(
-    table: LongTable, model: Ints, question: Ints, notes: list[Note]
-) -> tuple[LongTable, Ints]:
+def _with_attempts(table: LongTable, model: Ints, question: Ints) -> tuple[LongTable, Ints]:
     """A cell for each attempt, with a question's attempts in one cluster; and the row that each is."""
     cells, layout = table.cells, table.layout
     origin = np.repeat(table.origin, cells.n)
@@ -176,14 +221,6 @@ def _with_attempts(
     table, question = LongTable(Cells(keys, ones(len(origin)), sums), layout, origin), question[origin]
     if attempts.max() == 1:
         return table, question
-    fewest, most = int(attempts.min()), int(attempts.max())
-    message = f"Each id has {most:,} attempts, which are not taken to be independent."
-    if fewest < most:
-        message = (
-            f"Ids have from {fewest:,} to {most:,} attempts, which are not taken to be independent. Every"
-            " attempt counts once, so an id with more of them weighs more."
-        )
-    notes.append(Note("repeated-attempts", message))
     check_alike(table, question, np.arange(len(origin)), layout.keys_of(CLUSTER), sums=False)
     if not layout.keys_of(CLUSTER):
         ids = {numbered(CLUSTER, k): key for k, key in enumerate(layout.keys_of(ID))}
@@ -191,6 +228,19 @@ def _with_attempts(
         columns = {**layout.columns, **{cluster: layout.columns[key] for cluster, key in ids.items()}}
         table = LongTable(replace(table.cells, keys=keys), replace(layout, columns=columns), origin)
     return table._replace(question=question), number_groups([question, spread(attempts)[1]])[0]
+
+
+def _attempt_notes(questions: Ints) -> list[Note]:
+    """Of the question of each attempt that one model keeps."""
+    attempts = np.unique(questions, return_counts=True)[1]
+    fewest, most = int(attempts.min()), int(attempts.max())
+    message = f"Each id has {most:,} attempts, which are not taken to be independent."
+    if fewest < most:
+        message = (
+            f"Ids have from {fewest:,} to {most:,} attempts, which are not taken to be independent. Every"
+            " attempt counts once, so an id with more of them weighs more."
+        )
+    return [Note("repeated-attempts", message)] * (most > 1)
 
 
 def _trainings(

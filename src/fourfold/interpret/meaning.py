@@ -16,7 +16,8 @@ from fourfold.interpret.design import with_design
 from fourfold.interpret.elements import are_elements, channels_doubt, elements_note
 from fourfold.interpret.flags import as_labels, of_flags
 from fourfold.interpret.ignoring import marked_as_ignored, unignored
-from fourfold.interpret.long_tables import line_up, rows_read
+from fourfold.interpret.long_tables import line_up, rows_read, with_single_runs
+from fourfold.interpret.matching import LongTable, check_none_is_lost
 from fourfold.interpret.missing import Locate, complete_cells, leaves_unlabelled
 from fourfold.interpret.multilabel import MultilabelReader
 from fourfold.interpret.predictions import Predictions
@@ -120,6 +121,7 @@ def interpret(
                 f"There are no rows to evaluate: each of the {raw.rows:,} has a missing value. Check the"
                 f" columns, and {Options.na}."
             )
+        check_none_is_lost(LongTable(cells, layout, np.arange(len(cells))), kept)
         cells, origin = _only(cells, kept), kept if origin is None else origin[kept]
     if regroup and any(_has_merged(key, cells.keys[name]) for name, key in raw.keys.items() if name != ROW):
         # Resampling draws cell by cell, so an interval would otherwise depend on the spellings.
@@ -167,6 +169,8 @@ def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) 
     kept, dropped = complete_cells(raw, sentences.keys, layout, options.missing, locate, "sentence")
     if layout.is_long:
         whole = replace(raw, keys={**raw.keys, **sentences.keys})
+        if kept is not None:
+            check_none_is_lost(LongTable(whole, layout, np.arange(len(whole))), kept)
         meaning = _of_long_sentences(whole if kept is None else _only(whole, kept), kept, layout, options)
         return meaning._replace(notes=[*meaning.notes, *dropped])
     tags = SentenceReader(raw, layout, options)
@@ -234,6 +238,7 @@ def _cleaned(
             labels[name] = translated(key, options.map_predicted) if role == "predicted" else key
             if not multilabel and (name == ACTUAL or not options.labels):
                 check_class_count(len(key.values), layout.name_of(name))
+    keys = dict(with_single_runs(replace(cells, keys=keys)).keys)
     if not labels:
         return replace(cells, keys=keys), options.labels, []
     actual = labels.pop(ACTUAL, None)

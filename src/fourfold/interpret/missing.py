@@ -11,13 +11,13 @@ from fourfold.base.errors import InputError
 from fourfold.base.notes import Note
 from fourfold.base.sample_columns import SAMPLE_WEIGHT
 from fourfold.base.spelling import SHEET_ERRORS, codes_among
-from fourfold.base.text import listing, plural, quote
+from fourfold.base.text import listing, plural, quote, quotes
 from fourfold.options import Options
 from fourfold.sources.number_columns import without_codes
 from fourfold.sources.source import Wanted
-from fourfold.tally.cells import Cells, Coded, Key
+from fourfold.tally.cells import Cells, Coded, Key, as_coded
 from fourfold.tally.content import Content
-from fourfold.tally.layout import ACTUAL, COSTS, FIRST_SCORE, PROXY, WEIGHT, Layout, role_of
+from fourfold.tally.layout import ACTUAL, COSTS, FIRST_SCORE, MODEL, PROXY, WEIGHT, Layout, role_of
 
 # Given a key, the number of one of its columns and what to look for, the first place in the source.
 Locate: TypeAlias = Callable[[str, int, Wanted], str | None]
@@ -40,13 +40,17 @@ def leaves_unlabelled(layout: Layout, policy: str) -> bool:
     return policy == "unlabelled" or PROXY in layout.columns
 
 
-def missing_error(place: str | None, column: str, rows: int, other_policy: str | None = None) -> InputError:
+def missing_error(
+    place: str | None, column: str, rows: int, other_policy: str | None = None, whose: str = ""
+) -> InputError:
     mend = f"Leave such rows out with {Options.missing('drop')}"
     mend += (
         f", or {OTHER_POLICIES[other_policy]} with {Options.missing(other_policy)}." if other_policy else "."
     )
     first = ", the first of them here" if place and rows > 1 else ""
-    return InputError(f"Column {quote(column)} has {plural(rows, 'missing value')}{first}. {mend}", place)
+    return InputError(
+        f"Column {quote(column)} has {plural(rows, 'missing value')}{whose}{first}. {mend}", place
+    )
 
 
 def under_na(content: Content, na: Sequence[str]) -> Content:
@@ -153,4 +157,6 @@ def _refusal(raw: Cells, name: str, gaps: Flags, layout: Layout, locate: Locate,
         )
     if role_of(name) == ACTUAL and layout.names_of(WEIGHT) == [SAMPLE_WEIGHT] and gaps.all():
         return InputError(f"Column {quote(shown)} is empty. Fill in each row's true class first.", place)
-    return missing_error(place, shown, rows, other_policy)
+    models = as_coded(raw.keys[MODEL])[gaps].compacted().values if MODEL in raw.keys else ()
+    whose = f" for {quotes(map(str, models))}" if models and None not in models else ""
+    return missing_error(place, shown, rows, other_policy, whose)

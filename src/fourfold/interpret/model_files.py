@@ -10,7 +10,7 @@ from fourfold.base.text import quote, quotes
 from fourfold.options import Options
 from fourfold.tally.cells import Coded
 from fourfold.tally.content import Content
-from fourfold.tally.layout import MODEL, MODEL_ORDER, role_of
+from fourfold.tally.layout import MODEL, MODEL_ORDER, RUN, role_of
 
 STACKED = "stacked files"
 
@@ -43,6 +43,16 @@ def stacked(contents: Sequence[Content], names: Sequence[str]) -> Content:
         total = part if total is None else total.merged(part)
     assert total is not None
     return total
+
+
+def without_runs(content: Content, column: Sequence[str]) -> Content:
+    """The tally of a file that has no runs. If other files have a `column` of them, it has that empty."""
+    cells, layout = content.cells, content.layout
+    keys = {**cells.keys, RUN: Coded(np.zeros(len(cells), np.int8), (None,))}
+    columns = {**layout.columns, RUN: tuple(column)}
+    if not column:
+        del keys[RUN], columns[RUN]
+    return replace(content, layout=replace(layout, columns=columns), parts=(replace(cells, keys=keys),))
 
 
 def _columns(content: Content) -> list[str]:

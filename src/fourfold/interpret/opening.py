@@ -23,7 +23,7 @@ from fourfold.interpret.counted_pairs import counts_column, weights_as_rows
 from fourfold.interpret.flags import flag_outputs
 from fourfold.interpret.made_counts import content_of_counts
 from fourfold.interpret.missing import under_na
-from fourfold.interpret.model_files import stacked
+from fourfold.interpret.model_files import stacked, without_runs
 from fourfold.interpret.picking import Picker, is_names
 from fourfold.interpret.pipelines import unwrap_answers
 from fourfold.interpret.planning import Output, Pick, counts_ids, plan_of, roles_given
@@ -171,7 +171,7 @@ def _masks_of_file(paths: Any, options: Options) -> tuple[str, dict[str, Any]] |
 def _of_files(
     tables: Sequence[Any], roles: Mapping[str, Any], outputs: Sequence[Output], options: Options
 ) -> ContentAndRows:
-    from fourfold.sources.files.joining import RepeatedIds
+    from fourfold.sources.files.joining import RepeatedIds, UnmatchedIds
 
     if options.id is not None and not is_names(options.id):
         raise InputError(f"With files, {Options.id} takes column names, not values. Name its column.")
@@ -187,12 +187,31 @@ def _of_files(
     if len(opened) == 1 and options.id is not None and not counts_ids(options):
         raise _idle_id()
     files, truths = opened[: len(tables)], opened[len(tables) :]
-    if len(files) == 1 or options.id is None or options.run is None:
-        # Flags of several attempts at a question cannot be joined, and neither can runs.
-        with suppress(*[RepeatedIds] * (options.correct is not None)):
+    if len(files) == 1 or options.id is None:
+        return _of_joined(files, truths, outputs, options)
+    if options.run is None:
+        # Several attempts at a question cannot be joined, and neither can runs, or answers that have no row.
+        with suppress(
+            *[RepeatedIds] * (options.correct is not None), *[UnmatchedIds] * (options.missing == "wrong")
+        ):
             return _of_joined(files, truths, outputs, options)
-    contents = [_of_joined([f], truths, [out], options)[0] for f, out in zip(files, outputs, strict=True)]
-    return stacked(contents, [str(output.name) for output in outputs]), None
+    return _of_stacked(files, truths, outputs, options), None
+
+
+def _of_stacked(
+    files: Sequence["FileTable"], truth: Sequence["FileTable"], outputs: Sequence[Output], options: Options
+) -> Content:
+    run, contents = as_list(options.run), []
+    has_runs = [is_names(run) and any(matching(name, file.columns) for name in run) for file in files]
+    for file, output, has_own in zip(files, outputs, has_runs, strict=True):
+        was_trained_once = any(has_runs) and not has_own and options.fold is None
+        if counts_ids(options) and not was_trained_once:
+            contents.append(_of_joined([file], truth, [output], options)[0])
+            continue
+        # Ids are counted only in a long table, so one of their columns stands in for its runs.
+        content = _of_joined([file], truth, [output], options.but(run=as_list(options.id)[0]))[0]
+        contents.append(without_runs(content, run))
+    return stacked(contents, [str(output.name) for output in outputs])
 
 
 def _of_joined(
@@ -244,7 +263,9 @@ def _of_memory(
     memory = Memory(as_table(data), options.na)
     memory.name = name
     named = {role: given for role, given in roles.items() if is_names(given)}
-    picks, shown = _added(memory, {role: roles[role] for role in roles if role not in named}, options)
+    picks, shown = _added(
+        memory, {role: roles[role] for role in roles if role not in named}, outputs, options
+    )
     scope = Scope(name, memory.columns, memory.sample)
     picker = Picker(scope, [scope] * len(outputs), options, picks).pick(named)
     picker.facts |= unwrap_answers(memory, picker.picks, shown)
@@ -260,20 +281,25 @@ def plan_of_values(outputs: Sequence[Output], options: Options) -> tuple[Memory,
             " holds such columns."
         )
     memory = Memory(None, options.na)
-    picks, shown = _added(memory, roles_given(outputs, options), options)
+    picks, shown = _added(memory, roles_given(outputs, options), outputs, options)
     facts = unwrap_answers(memory, picks, shown)
     return memory, plan_of(picks, outputs, options, shown, facts)
 
 
 def _added(
-    memory: Memory, roles: Mapping[str, Any], options: Options
+    memory: Memory, roles: Mapping[str, Any], outputs: Sequence[Output], options: Options
 ) -> tuple[dict[str, list[Pick]], dict[str, str]]:
     """Take in each role's values, and give the columns that they became and the names to show for those."""
     picks: dict[str, list[Pick]] = {}
     shown: dict[str, str] = {}
     for role, given in roles.items():
+        number = role.partition(".")[2]
+        # The mistakes of cross-validated models have no other columns that say whose an answer is.
+        model = (
+            outputs[int(number)].name if number and len(outputs) > 1 and options.fold is not None else None
+        )
         for name, values in named_columns(as_scores(role, given, roles.get(ACTUAL), options)):
-            column = memory.add(name or role_of(role), values)
+            column = memory.add((name or role_of(role)) + (f" ({model})" if model else ""), values)
             picks.setdefault(role, []).append(Pick(column, column))
             shown[column] = name
     return picks, shown

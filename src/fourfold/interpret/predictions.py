@@ -68,6 +68,9 @@ class TableShare(NamedTuple):
     cells: Ints
     """The cell of the tally that each of its answers came from."""
     rows_read: int
+    absent: Flags | None = None
+    """Which answers the table did not hold, and count as wrong."""
+    rows_added: int = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,7 +66,8 @@ def repeat_notes(source: Source, plan: Plan, scope: Scope) -> list[Note]:
         and (column := varies(RUNS))
     ):
         found.append((column, f"several trainings, give {Options.run(column)}{with_id}"))
-    if ids and roles.isdisjoint((MODEL, ID)) and (column := varies(MODELS)):
+    is_pooled = plan.layout.facts.get(ARE_FLAGS) if ID in roles else ids
+    if is_pooled and MODEL not in roles and (column := varies(MODELS)):
         found.append((column, f"several models, compare them with {Options.model(column)}{with_id}"))
     notes = [
         Note(

@@ -242,6 +242,7 @@ for _name, _title, _better in (
             undefined="no rows",
             high=inf,
             better="higher" if _better else "lower",
+            is_count=True,
             listed=False,
         )
     )

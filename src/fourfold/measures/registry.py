@@ -82,6 +82,8 @@ class Metric:
     """The figures of a `ScoreSummary` that serve it as well as a score for every class does."""
     accuracy_as: tuple[str, ...] = ()
     """The averages over all classes that are accuracy by another name."""
+    is_count: bool = False
+    """Whether it adds up over rows, and so over folds."""
     listed: bool = True
     """Whether reports hold it without being asked."""
 

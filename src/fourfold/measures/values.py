@@ -18,6 +18,7 @@ from fourfold.tally.mass import Mass
 from fourfold.tally.sample import Sample
 from fourfold.tally.scores import ClassScores, Places, Scores
 from fourfold.tally.summary import ScoreSummary
+from fourfold.tally.trainings import Trainings
 
 ScoredCells: TypeAlias = Scores | ClassScores | Places | ScoreSummary
 NOT_KEPT = "the meter did not keep the scores that it needs"
@@ -90,9 +91,10 @@ def why_undefined(measure: Measure, sample: Sample, value: float) -> str | None:
 
 
 def _in_some_runs(measure: Measure, sample: Sample) -> str:
-    runs = sample.by_training.values() if sample.mass.trainings else ()
-    undefined = sum(math.isnan(value_of(measure, run)) for run in runs)
-    return f" in {undefined} of {len(runs)} runs" if undefined < len(runs) else ""
+    parts = sample.by_training.values() if sample.mass.trainings else ()
+    undefined = sum(math.isnan(value_of(measure, part)) for part in parts)
+    noun = "runs" if sample.mass.has_runs else "folds"
+    return f" in {undefined} of {len(parts)} {noun}" if undefined < len(parts) else ""
 
 
 def why_not_probabilities(measure: Measure, sample: Sample) -> str | None:
@@ -164,14 +166,8 @@ def value_of(measure: Measure, sample: Sample, weight: Array | None = None) -> F
     metric = measure.metric
     if why_inapplicable(measure, sample) or why_not_probabilities(measure, sample):
         return np.full(() if weight is None else weight.shape[:-1], np.nan)
-    if trainings := sample.mass.trainings:
-        values = [
-            value_of(measure, sample.by_training[name], None if weight is None else weight[..., cells])
-            for name, cells in trainings.cells.items()
-        ]
-        # A fold may lack a class by chance. Runs share their rows, so there a gap is the model's own fault.
-        counted = ~np.isnan(values) | (not trainings.are_folds)
-        return divide(np.where(counted, values, 0).sum(0), counted.sum(0))
+    if sample.mass.trainings:
+        return _mean_over(sample.mass.trainings, measure, sample, weight)
     if metric.is_of_decisions:
         decisions = sample.decisions
         assert decisions is not None
@@ -184,6 +180,33 @@ def value_of(measure: Measure, sample: Sample, weight: Array | None = None) -> F
     if isinstance(cells, ClassScores) and measure.average:
         return _averaged_over_columns(measure, sample, cells, weight)
     return score_value(metric, cells, weight)
+
+
+def _mean_over(trainings: Trainings, measure: Measure, sample: Sample, weight: Array | None) -> Floats:
+    """A fold may lack a class by chance, and is then left out. Any other gap is the model's own fault."""
+    values, counted = [], []
+    for name, cells in trainings.cells.items():
+        part, own = sample.by_training[name], None if weight is None else weight[..., cells]
+        values.append(value_of(measure, part, own))
+        gaps = np.isnan(values[-1]) & trainings.are_folds
+        counted.append(~(gaps & _truth_gives_no_value(measure, part, own) if gaps.any() else gaps))
+    size = len(trainings.cells_by_run) if measure.metric.is_count else np.sum(counted, 0)
+    return divide(np.where(counted, values, 0).sum(0), size)
+
+
+def _truth_gives_no_value(measure: Measure, sample: Sample, weight: Array | None) -> Flags:
+    """Whether a value is undefined for want of a class, and not for what the model answered."""
+    if measure.metric.is_of_decisions and sample.decisions:
+        table = sample.decisions.table if weight is None else sample.decisions.table_under(weight)
+        return np.isnan(table_value(measure, table.perfect, sample.positive))
+    cells = scores_for(measure, sample)
+    if not isinstance(cells, Scores):
+        return np.array(True)
+    weight = cells.mass.weight if weight is None else cells.where_known(weight)
+    if cells is sample.confidence:
+        # Its two classes are the right and the wrong answers.
+        return np.asarray(weight.sum(-1) == 0)
+    return np.asarray((weight @ cells.positive == 0) | (weight @ ~cells.positive == 0))
 
 
 def table_value(measure: Measure, table: ClassTable, positive: int | None) -> Floats:

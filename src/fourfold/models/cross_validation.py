@@ -79,7 +79,9 @@ def _named(models: Any, options: Options) -> dict[str, Any]:
     if not named or not all(hasattr(model, "fit") for model in named.values()):
         raise InputError('Give one model that has fit, or several by name, as in {"forest": a, "linear": b}.')
     if len(named) == 1 and options.changed(Stage.COMPARISON):
-        raise InputError("A gate needs two models or more. Give them by name, the one to beat first.")
+        raise InputError(
+            "A gate or a baseline needs two models or more. Give them by name, the one to beat first."
+        )
     return named
 
 

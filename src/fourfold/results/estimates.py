@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold.base.errors import InputError
 from fourfold.base.spelling import as_label
-from fourfold.base.text import quote
+from fourfold.base.text import amount, quote
 from fourfold.inference.intervals import class_intervals, interval
 from fourfold.inference.settings import Interval, Intervals, Settings
 from fourfold.interpret.population import Population
@@ -137,7 +137,12 @@ class Estimates:
             return MASK_TITLES[measure.name] + self._class_suffix(measure)
         if measure.name == "accuracy" and measure.label is None:
             return ACCURACY_TITLES.get(self.predictions.classes.task, measure.title)
-        return measure.title + self._class_suffix(measure)
+        return measure.title + self._class_suffix(measure) + " per run" * (self._runs_counted(measure) > 1)
+
+    def _runs_counted(self, measure: Measure) -> int:
+        """Over how many runs a count is the mean, where the confusion table holds their sum."""
+        trainings = self.predictions.mass.trainings
+        return len(trainings.cells_by_run) if trainings and measure.metric.is_count else 1
 
     def _class_suffix(self, measure: Measure) -> str:
         return "" if measure.label is None else f"[{self.predictions.classes.names[measure.label]}]"
@@ -182,7 +187,12 @@ class Estimates:
         )
 
     def judge(self, rule: Rule) -> Requirement:
-        return rule.judge(self.estimate(self.measure(rule.subject)))
+        measure = self.measure(rule.subject)
+        found, runs = rule.judge(self.estimate(measure)), self._runs_counted(measure)
+        if runs == 1 or math.isnan(found.value):
+            return found
+        total = amount(round(found.value * runs, 3))
+        return replace(found, reason=f"{found.reason} per run, and {total} in all {runs:,} runs")
 
     @cached_property
     def rules(self) -> list[Rule]:

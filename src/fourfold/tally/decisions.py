@@ -81,6 +81,13 @@ class ClassTable:
         return self.chosen & (self.counts.support + self.counts.fp > 0)
 
     @property
+    def perfect(self) -> "ClassTable":
+        """The table of the same truth, had every answer been right."""
+        c, nothing = self.counts, np.zeros_like(self.incorrect)
+        counts = Counts(c.support, np.zeros_like(c.fp), np.zeros_like(c.fn), c.tn + c.fp)
+        return self.with_sums([*counts.parts, self.correct + self.incorrect, nothing, nothing, nothing])
+
+    @property
     def sums(self) -> list[Array]:
         """Everything in the table that adds up over rows."""
         return [*self.counts.parts, self.correct, self.incorrect, *(self.scale[1:] if self.scale else ())]

@@ -4,14 +4,17 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note, about
 from fourfold.base.option import Stage, keywords
+from fourfold.base.spelling import tidy
 from fourfold.base.text import quote, quotes
 from fourfold.interpret.contestants import COUNT_TOGETHER, contestants
 from fourfold.interpret.dataset import Dataset, open_dataset
+from fourfold.interpret.model_files import STACKED
 from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.render.frames import Document, typed_frame, wide_frame
@@ -270,7 +273,7 @@ class Comparison(Result):
     )
 )
 def compare(data: Any = None, **given: Any) -> Comparison:
-    """Test whether models are better than the first one, on the same rows.
+    """Test whether models are better than the first one, or than `baseline`, on the same rows.
 
     `predicted` or `score` holds an entry for each model, in a list or a dict by name: a column's name or the
     values themselves. Or `data` is a list of files, one for each model, joined by `id` or else by row.
@@ -298,12 +301,33 @@ def comparison_of(dataset: Dataset) -> Comparison:
     differences = Differences(*named_models(dataset))
     check_slices(differences.models[0])
     differences.main  # noqa: B018 - refuses a metric that cannot be compared now
-    return Comparison(dataset, differences, gate_of(differences))
+    # Files and columns are listed by the user, but the order of a table's rows is easily an accident.
+    is_long = MODEL in dataset.layout.columns and not dataset.layout.facts.get(STACKED)
+    return Comparison(
+        dataset, differences, gate_of(differences, is_long and dataset.options.baseline is None)
+    )
 
 
 def named_models(dataset: Dataset) -> tuple[list[str], list[Estimates]]:
-    """Names that differ, and each model under its own threshold."""
+    """Names that differ, and each model under its own threshold. The baseline comes first."""
     repeats = Counter(dataset.layout.models)
     names = [name if repeats[name] == 1 else f"{name} {k}" for k, name in enumerate(dataset.layout.models, 1)]
     thresholds = stated_thresholds(dataset.options, dataset.layout.models)
-    return names, [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in dataset.models]
+    first = _baseline_among(names, dataset.options.baseline)
+    models = sorted(dataset.models, key=lambda model: model.number != first)
+    return [names[m.number] for m in models], [
+        Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in models
+    ]
+
+
+def _baseline_among(names: list[str], wanted: str | None) -> int:
+    if wanted is None:
+        return 0
+    spellings = [tidy(name) for name in names]
+    # A file's model goes by the file's name alone.
+    for spelling in (wanted, PurePath(wanted).name):
+        if spelling in spellings:
+            return spellings.index(spelling)
+    raise InputError(
+        f"{Options.baseline} names {quote(wanted)}, but the models are {quotes(names, 20)}. Name one of them."
+    )

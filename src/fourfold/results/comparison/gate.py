@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -29,6 +29,8 @@ _OUTCOMES: dict[Verdict, Outcome] = {
 class Gate:
     differences: Differences
     guards: Sequence[Measure]
+    baseline_is_assumed: bool = False
+    """Whether only the order of a long table's rows says which model is the one to beat."""
 
     @property
     def options(self) -> Options:
@@ -55,6 +57,12 @@ class Gate:
     @property
     def checks_classes(self) -> bool:
         return self.has_classes and (self.options.margin is None or self.options.fail_on_regression)
+
+    @property
+    def guarded_classes(self) -> list[str]:
+        """Those whose usual check is among the measures already."""
+        names, usual = self.differences.models[0].predictions.classes.names, self.differences.class_measure
+        return [names[m.label] for m in self.measures if m.label is not None and m.metric is usual.metric]
 
     @cached_property
     def checks(self) -> dict[int, list[Check]]:
@@ -138,21 +146,24 @@ class Gate:
         names, measure = differences.models[0].predictions.classes.names, differences.class_measure
         for number in differences.challengers if self.checks_classes else ():
             for each in differences.class_changes[number]:
+                if names[each.label] in self.guarded_classes:
+                    continue
                 found = (each.before, each.after, each.change, names[each.label])
                 yield Check(number, measure, *found, outcome=_OUTCOMES[each.verdict])
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"differences": self.differences, "guards": self.guards}
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
 
-def gate_of(differences: Differences) -> Gate | None:
+def gate_of(differences: Differences, baseline_is_assumed: bool) -> Gate | None:
     """None where no gate was asked for. Guards that cannot be compared are refused now."""
     first = differences.models[0]
     options, margin = first.options, first.options.margin
     if not (options.fail_on_regression or options.guard or margin is not None):
         return None
     guards = dict.fromkeys(map(first.measure, options.guard))
-    gate = Gate(differences, [differences.comparable(m, f"Give another {Options.guard}.") for m in guards])
+    comparable = [differences.comparable(m, f"Give another {Options.guard}.") for m in guards]
+    gate = Gate(differences, comparable, baseline_is_assumed)
     for measure in gate.guards:
         if isinstance(kind := estimator_of(measure, first.sample)[1], NoInterval):
             raise InputError(

@@ -160,8 +160,14 @@ def unchecked_sections(gate: Gate) -> list[Section]:
 
 
 def gate_notes(gate: Gate) -> Iterator[Note]:
-    """Of what is clearly worse, and does not fail the gate."""
+    """Of a baseline that nobody named, and of what is clearly worse but does not fail the gate."""
     differences = gate.differences
+    if gate.baseline_is_assumed:
+        yield Note(
+            "baseline-assumed",
+            f"The gate took {quote(differences.names[0])} as the baseline, since it comes first in the table."
+            f" Name the model to beat with {Options.baseline}.",
+        )
     name_of = differences.models[0].name_of
     for number, checks in gate.checks.items():
         name = quote(differences.names[number])
@@ -173,8 +179,8 @@ def gate_notes(gate: Gate) -> Iterator[Note]:
                 f"{name} is clearly worse in {listing(falls)}, which the gate does not check. To fail on"
                 f" such a change, add {Options.guard(name_of(found[0].measure))}.",
             )
-        failed = {each.label for each in checks if gate.fails(each)}
-        if fallen := [label for label in differences.fallen_classes(number) if label not in failed]:
+        settled = {*gate.guarded_classes, *(each.label for each in checks if gate.fails(each))}
+        if fallen := [label for label in differences.fallen_classes(number) if label not in settled]:
             metric = differences.class_measure.name
             yield Note(
                 "worse-unchecked",

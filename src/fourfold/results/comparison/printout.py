@@ -36,6 +36,8 @@ from fourfold.results.result import failure_sections, note_sections, success_sec
 from fourfold.results.rules import Requirement
 
 MOST_IN_DETAIL = 4
+# Rows that a model did not answer can decide a gate, so these notes stand beside the outcome.
+OF_LOST_ROWS = ("missing-dropped", "unmatched-ids", "absent-answers")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +89,7 @@ class Printout:
 
     def sections(self, requirements: Sequence[Requirement], notes: Sequence[Note]) -> list[Section]:
         gate = self.gate
-        warnings = list(gate_notes(gate)) if gate else []
+        warnings = [*(note for note in notes if note.code in OF_LOST_ROWS), *gate_notes(gate)] if gate else []
         rules = [each for each in requirements if not gate or each.rule != gate.rule]
         return [
             *failure_sections(requirements),

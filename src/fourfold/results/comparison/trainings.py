@@ -7,11 +7,10 @@ from fourfold.render.text import fits
 from fourfold.results.comparison.differences import Differences
 from fourfold.results.evaluation.trainings import (
     SPREAD_TITLES,
-    Spread,
+    SpreadColumn,
     noun,
     rows_of,
     spread_table,
-    values_of,
 )
 
 
@@ -21,11 +20,11 @@ def spread_sections(differences: Differences) -> list[Section]:
     if not (rows := rows_of(first)):
         return []
     columns = [
-        (short(name), list(values_of(model, main).values()))
+        SpreadColumn.of(short(name), model, main)
         for name, model in zip(differences.names, differences.models, strict=True)
     ]
     heading = Heading(f"{first.title_of(main)} over the {noun(first)}s")
     if noun(first) == "fold" and fits(table := spread_table(list(rows), list(rows.values()), columns)):
         return [heading, table]
-    lines = [[name, amount(len(values)), *map(figure, Spread.of(values))] for name, values in columns]
+    lines = [[name, amount(len(values)), *map(figure, spread)] for name, values, spread in columns]
     return [heading, Table(["model", f"{noun(first)}s", *SPREAD_TITLES], lines, "lrrrrr")]

@@ -11,7 +11,7 @@ from fourfold.options import Options
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.slicing.late_labels import late_label_notes
-from fourfold.results.evaluation.trainings import values_of
+from fourfold.results.evaluation.trainings import noun, values_of
 from fourfold.tally.decisions import ClassTable
 
 FEW_POSITIVES = 20
@@ -43,7 +43,7 @@ def _of_folds(model: Estimates) -> Iterator[Note]:
     mass = model.predictions.mass
     for measure in selection.headline(model) if mass.trainings and not mass.has_runs else ():
         undefined = np.isnan(list(values_of(model, measure).values()))
-        if undefined.any() and not undefined.all():
+        if undefined.any() and not np.isnan(model.estimate(measure).value):
             message = (
                 f"{model.title_of(measure)} is undefined in {undefined.sum():,} of {len(undefined):,} folds"
                 f" ({measure.metric.undefined}), and is the mean of the others."
@@ -98,11 +98,31 @@ def _of_classes(model: Estimates, table: ClassTable) -> Iterator[Note]:
             "never-predicted",
             f"Never predicted: {'class' if len(never) == 1 else 'classes'} {quotes(never)}.",
         )
-    sides = (counts.support, counts.predicted, counts.tn + counts.fp, counts.tn + counts.fn)
-    if undefined := _names(model, table.averaged & np.any([side == 0 for side in sides], axis=0)):
+    yield from _of_averages(model, table)
+
+
+def _of_averages(model: Estimates, whole: ClassTable) -> Iterator[Note]:
+    """Each run or fold has averages of its own, over the classes that occur in it."""
+    parts = model.sample.by_training.values() if model.sample.mass.trainings else [model.sample]
+    tables = [part.decisions.table for part in parts if part.decisions]
+    absent = np.array([whole.averaged & ~table.averaged for table in tables])
+    if undefined := _names(model, np.any([_counts_as_zero(table) for table in tables], axis=0)):
+        where = f", in the {noun(model)}s where the class occurs" * bool(absent.any())
+        message = f"In averages, undefined values of {quotes(undefined, 4)} count as 0{where}."
+        yield Note("undefined-as-zero", message)
+    if absent.any():
         yield Note(
-            "undefined-as-zero", f"In averages, undefined values of {quotes(undefined, 4)} count as 0."
+            "class-left-out",
+            f"The averages of {absent.any(1).sum():,} of {plural(len(tables), noun(model))} leave out a class"
+            f" that is neither actual nor predicted there: {quotes(_names(model, absent.sum(0) > 0), 4)}. An"
+            f" average is the mean of the {noun(model)}s' averages, and not of the classes' figures.",
         )
+
+
+def _counts_as_zero(table: ClassTable) -> Flags:
+    c = table.counts
+    sides = (c.support, c.predicted, c.tn + c.fp, c.tn + c.fn)
+    return np.asarray(table.averaged & np.any([side == 0 for side in sides], axis=0))
 
 
 def _of_scores(model: Estimates) -> Iterator[Note]:

@@ -70,10 +70,12 @@ def _working(model: Estimates, measure: Measure) -> list[str]:
     formula, filled = _formula(model, measure)
     if model.predictions.mass.trainings:
         values = [value for value in values_of(model, measure).values() if not math.isnan(value)]
-        terms = f" = ({' + '.join(map(figure, values))}) / {len(values)}" * (0 < len(values) <= MOST_TERMS)
+        title = "per run" if measure.metric.is_count else "mean"
+        size = len(model.sample.by_run) if measure.metric.is_count else len(values)
+        terms = f" = ({' + '.join(map(figure, values))}) / {size}" * (0 < len(values) <= MOST_TERMS)
         return [
             f"in each {noun(model)}: {formula}",
-            f"mean{terms * (not math.isnan(estimate.value))} = {result}",
+            f"{title}{terms * (not math.isnan(estimate.value))} = {result}",
         ]
     steps = [formula, *filter(None, [filled]), result]
     lines = (

@@ -28,9 +28,10 @@ def mistakes(
     if top is not None and top < 0:
         raise InputError(f"top must not be negative, but is {top}. Give 0 or more.")
     if right_in is not None and model.predictions.mass.has_runs:
+        python = ".reports[1].errors()" if dataset.rows else "evaluate(...).errors() on its file alone"
         raise InputError(
             "The runs of two models are not paired, so no row is simply fixed or broken. List each model's"
-            f" own mistakes with {mention('.reports[1].errors()', 'fourfold report --errors')}."
+            f" own mistakes with {mention(python, 'fourfold report --errors on a file of that model alone')}."
         )
     source = dataset.rows_needed("Listing the mistakes")
     model.decisions  # noqa: B018 - refuses scores that have no threshold
@@ -39,6 +40,8 @@ def mistakes(
     wrong = ~_decisions(rows).right
     if right_in is not None:
         wrong &= _decisions(_cut_like(right_in, models)).right
+    if rows.share and rows.share.absent is not None:
+        wrong &= ~rows.share.absent
     counts = {}
     if rows.spans:
         cells = wrong_entities(rows, wrong, places)[:top]

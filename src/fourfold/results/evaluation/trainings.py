@@ -1,7 +1,7 @@
 """Each run or fold of a model on its own, and how far they spread."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ SPREAD_TITLES = ("mean", "SD", "lowest", "highest")
 
 
 class Spread(NamedTuple):
-    """Of the runs or folds in which a measure is defined."""
+    """Of the runs or folds that a measure's value rests on. Without a value, there is no spread."""
 
     mean: float
     sd: float
@@ -31,7 +31,8 @@ class Spread(NamedTuple):
     highest: float
 
     @classmethod
-    def of(cls, values: Iterable[float]) -> "Spread":
+    def of(cls, model: Estimates, measure: Measure) -> "Spread":
+        values = () if math.isnan(model.estimate(measure).value) else values_of(model, measure).values()
         defined = np.array([value for value in values if not math.isnan(value)] or [math.nan])
         with np.errstate(invalid="ignore"):
             sd = defined.std(ddof=1) if len(defined) > 1 else math.nan
@@ -85,11 +86,9 @@ def training_documents(model: Estimates, kind: str) -> list[Document]:
 
 def trainings_document(model: Estimates) -> Document:
     runs, folds = (training_documents(model, kind) for kind in ("run", "fold"))
-    each = [document["values"] for document in runs or folds]
-    spreads = {
-        metric: Spread.of(values[metric] for values in each if values[metric] is not None)
-        for metric in (each[0] if each else ())
-    }
+    spreads = (
+        {model.name_of(m): Spread.of(model, m) for m in selection.listed(model)} if runs or folds else {}
+    )
     spread = {m: dict(zip(Spread._fields[1:], map(finite, s[1:]), strict=True)) for m, s in spreads.items()}
     return {"runs": runs, "folds": folds, "spread": spread}
 
@@ -98,21 +97,28 @@ def training_title(name: Training) -> str:
     return ", ".join(short(part) for part in name if part is not None)
 
 
-def spread_table(
-    names: Sequence[Training], rows: Sequence[int], columns: Sequence[tuple[str, Sequence[float]]]
-) -> Table:
+class SpreadColumn(NamedTuple):
+    title: str
+    values: Sequence[float]
+    spread: Spread
+
+    @classmethod
+    def of(cls, title: str, model: Estimates, measure: Measure) -> "SpreadColumn":
+        return cls(title, list(values_of(model, measure).values()), Spread.of(model, measure))
+
+
+def spread_table(names: Sequence[Training], rows: Sequence[int], columns: Sequence[SpreadColumn]) -> Table:
     """A line for each training, unless they are many, and then their spread."""
     corner = ", ".join(field for field, part in names[0]._asdict().items() if part is not None)
     lines = [
-        [training_title(name), amount(rows[k]), *(figure(values[k]) for _, values in columns)]
+        [training_title(name), amount(rows[k]), *(figure(each.values[k]) for each in columns)]
         for k, name in enumerate(names if len(names) <= MOST_IN_PRINT else ())
     ]
-    spreads = [Spread.of(values) for _, values in columns]
     lines += [
-        [title, "", *(figure(each[k]) for each in spreads)]
+        [title, "", *(figure(each.spread[k]) for each in columns)]
         for k, title in enumerate(SPREAD_TITLES[: 2 if lines else 4])
     ]
-    table = Table([corner, "rows", *(title for title, _ in columns)], lines, "lr" + "r" * len(columns))
+    table = Table([corner, "rows", *(each.title for each in columns)], lines, "lr" + "r" * len(columns))
     if len(names) <= MOST_IN_PRINT:
         return table
     return Table(["", *table.header[2:]], [[line[0], *line[2:]] for line in lines], "l" + "r" * len(columns))
@@ -123,7 +129,7 @@ def training_sections(model: Estimates) -> list[Section]:
         return []
     usual = [m for m in selection.of_each_slice(model) if m.name not in ("fpr", "predicted_rate")]
     usual = [m for m in usual if m in model.asked or m.name not in ("specificity", "npv", "prevalence")]
-    columns = [(model.name_of(m), list(values_of(model, m).values())) for m in usual]
+    columns = [SpreadColumn.of(model.name_of(m), model, m) for m in usual]
     tables = [spread_table(list(rows), list(rows.values()), columns[:k]) for k in range(len(columns), 0, -1)]
     title = f"Each {noun(model)}" if len(rows) <= MOST_IN_PRINT else f"Over {plural(len(rows), noun(model))}"
     return [Heading(title), next(filter(fits, tables), tables[-1])]

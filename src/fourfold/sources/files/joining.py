@@ -29,6 +29,10 @@ class RepeatedIds(InputError):
     """A file has several rows with one id, where it may have only one."""
 
 
+class UnmatchedIds(InputError):
+    """A file lacks some ids of the other."""
+
+
 def join(
     left: FileTable,
     right: FileTable,
@@ -225,7 +229,7 @@ class _Join(FileTable):
                 mend = f"Leave those rows out with {Options.missing('drop')}."
                 if not found[1][3]:
                     mend += f" If they only lack a true label, {Options.missing('unlabelled')} keeps them."
-                raise InputError(f"{message}. {mend}")
+                raise UnmatchedIds(f"{message}. {mend}")
             self._notes.append(Note("unmatched-ids", f"{message}. Those rows were left out."))
         return keys
 
