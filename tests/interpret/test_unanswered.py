@@ -139,3 +139,22 @@ def test_a_model_that_names_no_seed_has_one_run(tmp_path):
         ff.compare(paths, id="id", run="sed")
     with pytest.raises(ff.InputError, match='"seed" has 40 missing values for "b"'):
         ff.compare(blanked(table, "seed", seed=2), **LABELS, run="seed")
+
+
+def sentences(model, count, seed=0, untagged=()):
+    tags = ["B-PER", "O"]
+    keys = {"model": model, "seed": seed, "actual": tags}
+    return [keys | {"id": k, "predicted": None if k in untagged else tags} for k in range(count)]
+
+
+def test_sentences_that_a_model_lacks_can_count_as_wrong():
+    found = ff.compare(sentences("a", 20) + sentences("b", 15), **LABELS, missing="wrong").reports[1]
+    assert found["micro_recall"].value == 0.75 and found.to_dict()["rows"] == {"read": 40, "used": 40}
+
+
+def test_a_sentence_without_tags_is_left_out_of_every_run():
+    rest, options = sentences("a", 20) + sentences("b", 20), LABELS | {"run": "seed", "missing": "drop"}
+    found = ff.compare(rest + sentences("b", 20, 1, untagged=[3, 4]), **options)
+    assert found.runs["rows"].to_list() == [36, 36, 36]
+    with pytest.raises(ff.InputError, match='model "b", run "1"'):
+        ff.compare(rest + sentences("b", 20, 1, untagged=range(20)), **options)

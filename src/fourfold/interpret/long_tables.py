@@ -82,7 +82,9 @@ class LinedUp(NamedTuple):
                 own = replace(own, mass=replace(own.mass, trainings=trainings[places], strata=None))
             share = TableShare((origin if kept is None else kept[origin])[places], rows)
             if absent is not None:
-                share = share._replace(absent=absent[places], rows_added=int(own.rows[absent[places]].sum()))
+                # Tokens are counted after the sentences are lined up, so `read` holds the absent ones.
+                added = 0 if own.spans else int(own.rows[absent[places]].sum())
+                share = share._replace(absent=absent[places], rows_added=added)
             found.append(replace(own, share=share))
         return found
 

@@ -166,7 +166,11 @@ def _of_sentences(raw: Cells, layout: Layout, options: Options, locate: Locate) 
     _check_same_truth(raw, layout)
     others = {name: key for name, key in raw.keys.items() if role_of(name) not in LABEL_ROLES}
     sentences = _cleaned(replace(raw, keys=others), layout, options, multilabel=False)[0]
-    kept, dropped = complete_cells(raw, sentences.keys, layout, options.missing, locate, "sentence")
+    checked = dict(sentences.keys)
+    if layout.is_long and options.missing == "drop":
+        # Once they are lined up, a sentence without tags would be left out of its own run only.
+        checked = {name: key for name, key in raw.keys.items() if isinstance(key, Coded)} | checked
+    kept, dropped = complete_cells(raw, checked, layout, options.missing, locate, "sentence")
     if layout.is_long:
         whole = replace(raw, keys={**raw.keys, **sentences.keys})
         if kept is not None:
