@@ -214,6 +214,7 @@ def diagnose(
     id: Any = None,
     model: Any = None,
     compare: bool = False,
+    baseline: Any = None,
     task: Literal['multiclass', 'multilabel', 'elements', 'spans'] | None = None,
     positive: Any = None,
     labels: Iterable[Any] | None = None,

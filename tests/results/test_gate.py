@@ -276,3 +276,11 @@ def test_a_guarded_class_fails_once():
     found = ff.compare(actual=actual, predicted=answers, guard="recall[fox]")
     assert found.checks.filter("failed")["metric"].to_list() == ["accuracy", "recall[fox]"]
     assert not any("recall of" in each.message for each in found.notes)
+
+
+def test_a_search_of_two_models_takes_the_baseline_too():
+    site = ["a", "b", "c", "d"] * 200
+    table = {"site": site, "new": [int(each != "c") for each in site], "old": [1] * 800}
+    found = ff.diagnose(table, correct=["new", "old"], baseline="old")
+    assert found.to_dict()["models"] == ["old", "new"] and found.segments["value"].to_list() == [-1]
+    assert set(found.rows(0)["site"]) == {"c"}

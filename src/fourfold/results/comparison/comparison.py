@@ -1,20 +1,18 @@
 """The public result of comparing models on the same rows."""
 
-from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note, about
 from fourfold.base.option import Stage, keywords
-from fourfold.base.spelling import tidy
 from fourfold.base.text import quote, quotes
 from fourfold.interpret.contestants import COUNT_TOGETHER, contestants
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.model_files import STACKED
+from fourfold.interpret.model_names import baseline_first, distinct_names
 from fourfold.interpret.stated_thresholds import stated_thresholds
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.render.frames import Document, typed_frame, wide_frame
@@ -310,24 +308,10 @@ def comparison_of(dataset: Dataset) -> Comparison:
 
 def named_models(dataset: Dataset) -> tuple[list[str], list[Estimates]]:
     """Names that differ, and each model under its own threshold. The baseline comes first."""
-    repeats = Counter(dataset.layout.models)
-    names = [name if repeats[name] == 1 else f"{name} {k}" for k, name in enumerate(dataset.layout.models, 1)]
-    thresholds = stated_thresholds(dataset.options, dataset.layout.models)
-    first = _baseline_among(names, dataset.options.baseline)
-    models = sorted(dataset.models, key=lambda model: model.number != first)
-    return [names[m.number] for m in models], [
-        Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in models
-    ]
-
-
-def _baseline_among(names: list[str], wanted: str | None) -> int:
-    if wanted is None:
-        return 0
-    spellings = [tidy(name) for name in names]
-    # A file's model goes by the file's name alone.
-    for spelling in (wanted, PurePath(wanted).name):
-        if spelling in spellings:
-            return spellings.index(spelling)
-    raise InputError(
-        f"{Options.baseline} names {quote(wanted)}, but the models are {quotes(names, 20)}. Name one of them."
+    names, thresholds = (
+        distinct_names(dataset.layout),
+        stated_thresholds(dataset.options, dataset.layout.models),
     )
+    models = baseline_first(dataset.models, dataset.layout, dataset.options)
+    estimates = [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in models]
+    return [names[m.number] for m in models], estimates

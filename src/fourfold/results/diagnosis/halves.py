@@ -10,6 +10,7 @@ from fourfold.base.arrays import Flags, Floats, Ints
 from fourfold.base.errors import InputError
 from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.meaning import interpret
+from fourfold.interpret.model_names import baseline_first
 from fourfold.interpret.predictions import Predictions
 from fourfold.interpret.rows import Rows
 from fourfold.results.diagnosis.columns import Features
@@ -77,7 +78,8 @@ def views_in(rules: Sequence[Conjunction]) -> list[View]:
 
 class InMemory:
     def __init__(self, dataset: Dataset, features: Features, views: Sequence[View], share: float) -> None:
-        self._features, (self._models, self._places) = features, dataset.one_by_one()
+        self._features, (models, self._places) = features, dataset.one_by_one()
+        self._models = baseline_first(models, dataset.layout, dataset.options)
         mass, random = self._models[0].mass, np.random.default_rng([dataset.options.seed, OWN_STREAM])
         self._rows, is_drawn = mass.n, np.array(True)
         if mass.cluster is not None:
@@ -138,6 +140,7 @@ class InEngine:
     def _interpreted(self, parts: Sequence[Cells]) -> tuple[list[Predictions], Ints]:
         cells, layout = end_to_end(parts), self._features.rows.content.layout
         models, _, kept, *_ = interpret(cells, layout, self._dataset.options, lambda *_: None)
+        models = baseline_first(models, self._dataset.layout, self._dataset.options)
         return models, np.arange(len(cells)) if kept is None else kept
 
     def marked(self, rules: Sequence[Conjunction]) -> Marked:

@@ -40,6 +40,7 @@ SEARCHING = (FEATURES, METRIC, DEPTH, Options.level, Options.interval, Options.s
 READING_ROWS = (
     *(Options.actual, Options.predicted, Options.score, Options.correct),
     *(Options.weight, Options.cluster, Options.strata, Options.id, Options.model, Options.compare),
+    Options.baseline,
     *options_of(Stage.MEANING, but=(Options.scheme,)),
     *options_of(Stage.FILES),
 )
