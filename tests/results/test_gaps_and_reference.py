@@ -3,11 +3,12 @@
 import numpy as np
 import polars as pl
 import pytest
+from matplotlib.figure import Figure
 from scipy.optimize import brentq
 from scipy.stats import binomtest, fisher_exact
 
 import fourfold as ff
-from tests.helpers import close
+from tests.helpers import close, codes, note
 
 
 def groups(**counts):
@@ -124,7 +125,9 @@ def test_values_are_those_of_fairlearn(weighted):
     assert list(fairness) == ["demographic_parity", "equal_opportunity", "equalized_odds"]
     for name, found in fairness.items():
         for kind in ("difference", "ratio"):
-            assert found[kind] == close(getattr(fair, f"{name}_{kind}")(**given, sample_weight=weight))
+            assert found["extremes"][kind] == close(
+                getattr(fair, f"{name}_{kind}")(**given, sample_weight=weight)
+            )
     rates = {
         "recall": fair.true_positive_rate,
         "fpr": fair.false_positive_rate,
@@ -144,10 +147,51 @@ def test_the_criteria_are_printed_with_a_reference_and_where_their_rates_exist(f
     assert "Equalised odds" not in fourfold("report", tmp_path / "rows.csv", "--by", "g").out
     arguments = ("report", tmp_path / "rows.csv", "--by", "g", "--reference", "B")
     printed = " ".join(fourfold(*arguments).out.split())
-    assert "Equal opportunity recall 0.000 1.000 no Equalised odds recall and FPR 0.500 0.000 yes" in printed
+    assert "Equal opportunity none Equalised odds FPR 0.200 0.500 b a Extremes, may be noise" in printed
+    assert "Equalised odds recall and FPR 0.500 0.000" in printed and "0.000 yes" not in printed
     assert "fpr_ratio,,,g=a,2.0," in fourfold(*arguments, "--format", "csv").out
     only_positives = ff.evaluate(groups(a=(5, 0, 5, 0), b=(7, 0, 3, 0)), by="g")
     assert list(only_positives.to_dict()["fairness"]) == ["demographic_parity", "equal_opportunity"]
+
+
+def test_a_criterion_names_the_gap_that_is_beyond_noise_apart_from_the_extremes():
+    fairness = ff.evaluate(FOUR, by="g").to_dict()["fairness"]
+    assert fairness["demographic_parity"] == {
+        "beyond_noise": True,
+        "not_tested": None,
+        "widest_beyond_noise": {
+            "metric": "predicted_rate",
+            "difference": close(0.1),
+            "ratio": close("7/9"),
+            "lowest": {"g": "b"},
+            "highest": {"g": "a"},
+        },
+        "extremes": {"difference": 0.25, "ratio": 0.5},
+    }
+    assert fairness["equal_opportunity"]["widest_beyond_noise"] is None
+
+
+def test_a_rate_that_the_reference_lacks_is_explained_and_rows_stay_indented():
+    ev = ff.evaluate(groups(a=(5, 3, 5, 7), c=(0, 1, 0, 9)), by="g", reference="c")
+    assert "no recall to compare with: no actual positives" in text(ev) and "- there" not in text(ev)
+    assert "| &emsp;a |" in ev.to_markdown() and "&#8195;  a<" in ev.to_html()
+
+
+def test_a_chart_of_another_metric_is_ranked_and_marked_by_it():
+    rows = groups(a=(90, 40, 10, 60), b=(20, 5, 80, 95), c=(60, 15, 40, 85))
+    ax = ff.evaluate(rows, by="g").plot.slices(Figure().add_subplot(), metric="fpr")
+    assert [each.get_text() for each in ax.get_yticklabels()] == ["a", "c", "b"]
+    assert [list(line.get_xdata()) for line in ax.lines if line.get_marker() == "D"] == [[0.4]]
+
+
+def test_bands_are_shown_in_their_order_and_a_single_one_is_noted(tmp_path):
+    rows = groups(a=(9, 1, 1, 9), b=(1, 9, 9, 1), c=(5, 5, 5, 5)).with_columns(x=pl.int_range(60) - 25)
+    ev, names = ff.evaluate(rows, by="x:-5,15"), ["under -5", "-5 to under 15", "15 and over"]
+    assert sorted(names, key=str(ev).index) == names and "one-band" not in codes(ev)
+    assert [each.get_text() for each in ev.plot.slices(Figure().add_subplot()).get_yticklabels()] == names
+    assert ev.slices["x:-5,15"].to_list() == [names[1], names[2], names[0]]
+    rows.with_columns(x=pl.format("{}%", pl.col("x") + 40)).write_csv(tmp_path / "rows.csv")
+    assert '"under 50"' in note(ff.evaluate(tmp_path / "rows.csv", by="x:50,80"), "one-band")
 
 
 def test_clusters_and_runs_are_no_more_rows():
@@ -168,6 +212,8 @@ def test_a_reference_among_crossed_columns_has_a_value_for_each():
         "g": "b",
         "old": "False",
     }
+    titled = ff.evaluate(rows, by=["g", "old"], reference="b, False")
+    assert titled.to_dict()["reference"] == {"g": "b", "old": "False"}
     with pytest.raises(ff.InputError, match="takes 2 values"):
         ff.evaluate(rows, by=["g", "old"], reference="b")
 

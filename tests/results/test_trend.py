@@ -76,6 +76,77 @@ def test_a_fall_in_the_last_week_alone_is_a_step():
     assert by_week(weeks([80] * 25 + [55])).trend().change_at == "2026-W22"
 
 
+@pytest.mark.parametrize(
+    ("day", "size"),
+    [
+        (date(1970, 1, 1), 1),
+        (date(2015, 10, 7), 1),
+        (date(9999, 12, 31), 1),
+        (date(1900, 1, 1), 5),
+        (date(1970, 1, 1), 1500),
+    ],
+)
+def test_a_stray_date_is_left_out_of_the_trend_and_its_chart(day, size):
+    stray = weeks([0], size, 0).with_columns(day=day)
+    ev = by_week(pl.concat([weeks(SLOW_FALL), stray]))
+    assert ev.trend().slope == close(np.polyfit(range(26), SLOW_FALL, 1)[0] / 100)
+    assert ev.trend().change_at is None and ev.trend().p < 0.001
+    assert f"leave out {size:,} row{'s' * (size > 1)} in 1 week" in note(ev, "stray-dates")
+    assert list(ev.plot.trend(Figure().add_subplot()).lines[0].get_xdata()) == list(range(26))
+    assert len(ev.slices) == 27
+
+
+def test_a_real_stretch_after_a_long_pause_is_not_stray():
+    at = [0, 1, 2, 3, 52, 53, 54]
+    ev = by_week(weeks([90 - week for week in at], at=at))
+    assert "stray-dates" not in codes(ev) and str(ev.trend()).count("2026-W51") >= 1
+
+
+def test_strays_do_not_crowd_the_latest_periods_out_of_the_report():
+    strays = weeks([1] * 40, 1, 0, at=list(range(500, 4500, 100)))
+    assert "\n2026-W08" in str(by_week(pl.concat([weeks([80] * 12), strays])))
+
+
+@pytest.mark.parametrize(
+    ("hits", "when"),
+    [
+        ([80] * 18 + [50] * 4 + [80] * 4, "from 2026-W15 to 2026-W18"),
+        ([80] * 18 + [50] * 7 + [80], "from 2026-W15 to 2026-W21"),
+        ([80] * 2 + [50] * 6 + [80] * 18, "from 2025-W51 to 2026-W04"),
+    ],
+)
+def test_an_outage_that_has_ended_is_no_step_and_no_slope(hits, when):
+    ev = by_week(weeks(hits))
+    assert ev.trend().change_at is None
+    assert (
+        str(ev.trend())
+        == f"For a time, {when}, recall was lower: 0.500, against 0.800 before and 0.800 since."
+    )
+    assert list(ev.plot.trend(Figure().add_subplot()).lines[-1].get_ydata()) == close([0.8, 0.5, 0.8, 0.8])
+
+
+@pytest.mark.parametrize("hits", [[80] * 14 + [40] * 6 + [52] * 6, [50] * 2 + [80] * 12 + [50] * 12])
+def test_a_fall_that_lasts_stays_a_step(hits):
+    assert by_week(weeks(hits)).trend().change_at == "2026-W11"
+
+
+def test_flagged_periods_are_named_and_marked():
+    ev = by_week(weeks([80] * 10 + [50] * 5 + [80] * 8 + [50, 80, 80]))
+    assert str(ev.trend()).endswith("beyond noise, in 2026-W07 to 2026-W11 and 2026-W20.")
+    marks = ev.plot.trend(Figure().add_subplot()).lines[1]
+    assert (marks.get_marker(), list(marks.get_xdata())) == ("D", [10, 11, 12, 13, 14, 23])
+    assert ev.to_html().count("m0 -5l5 5") == 6
+
+
+def test_the_chart_breaks_at_empty_weeks_and_its_ticks_keep_apart():
+    at = [*range(8), *range(15, 26)]
+    ev = by_week(weeks([80] * 19, at=at))
+    ax = ev.plot.trend(Figure().add_subplot())
+    assert np.flatnonzero(np.isnan(ax.lines[0].get_ydata())).tolist() == [8]
+    assert len(ax.collections[0].get_paths()) == 2 and list(ax.get_xticks()) == [0, 15, 25]
+    assert ev.to_html().count("ZM") == 1
+
+
 def test_the_search_for_a_step_is_paid_for():
     random, weight = np.random.default_rng(0), np.geomspace(1, 50, 30)
     sums = np.cumsum(random.normal(size=(20_000, 30)) * weight**0.5, axis=1)

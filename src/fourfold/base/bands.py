@@ -1,6 +1,7 @@
 """Cutting numbers into bands. A band holds its lower edge, and not its upper one."""
 
 import math
+import re
 from dataclasses import dataclass
 from decimal import ROUND_FLOOR, Decimal
 from itertools import pairwise
@@ -63,6 +64,14 @@ class NumberBands:
         # NumPy sorts NaN last, so it alone reaches an edge that is NaN.
         found = np.searchsorted([*self.edges, math.nan], values, side="right")
         return np.asarray(found, np.min_scalar_type(len(self.edges) + 1))
+
+
+def lower_edge(name: str) -> float | None:
+    """Of the band with this name; None if no band is named so."""
+    if name == "all" or name.startswith("under "):
+        return -math.inf
+    found = re.fullmatch(r"(-?\d+(?:\.\d+)?(?:e[+-]\d+)?) (?:to under \S+|and over)", name)
+    return float(found[1]) if found else None
 
 
 def _roundest(below: float, above: float) -> float:

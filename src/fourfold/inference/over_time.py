@@ -29,6 +29,8 @@ FEWEST_PERIODS = 3
 RISK_OF_A_STEP_ALONE = 0.1
 # The best of all steps often fits a slow drift a little better than the line. It must by this many variances.
 PRICE_OF_A_STEP = 6
+# And two steps, away and back, must fit better than both by this many.
+PRICE_OF_A_SPELL = 9
 
 
 class Course(NamedTuple):
@@ -38,6 +40,8 @@ class Course(NamedTuple):
     p: float = math.nan
     change: int | None = None
     """The first period of another level, where a step is beyond noise and fits better than the line."""
+    spell: tuple[int, int] | None = None
+    """Where a stretch at another level starts and stops, if it has ended and is what looked like a trend."""
     reason: str | None = None
 
 
@@ -46,6 +50,8 @@ class _Fit(NamedTuple):
     noise: Noise
     misfit: float
     """The weighted squares of the residuals, in units of what the rows' noise gives one period."""
+    unit: float
+    """The size of that unit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +83,8 @@ class _Series:
         # The periods' own scatter is known from few values, just as that of a few trainings is.
         scatter = Scatter(float(between * contrast @ contrast), freedom)
         noise = Noise(Scatter(of_rows, self.mass.freedom), [scatter])
-        return _Fit(slope, noise, float(squares / (weight @ own) * np.count_nonzero(weight)))
+        unit = float(weight @ own / np.count_nonzero(weight))
+        return _Fit(slope, noise, float(divide(squares, unit)), unit)
 
 
 def course(
@@ -100,7 +107,41 @@ def course(
         of_step = best_of_splits(float(np.maximum(exact, _largest_p(steps))), series[0].weight)
         is_a_step = of_step < (risk if p < risk else risk * RISK_OF_A_STEP_ALONE)
     bounds = (math.nan, math.nan) if settings.interval == "none" else (low, high)
-    return Course(lines[0].slope, *bounds, p, after if is_a_step else None)
+    # A spell only takes the place of a step or a slope, and so raises no false alarm of its own.
+    spell = _spell(measure, series[0], after, lines[0], steps[0]) if is_a_step or p < risk else None
+    change = after if is_a_step and not spell else None
+    if spell and p < risk and _slopes_outside(series[0], times, spell, lines[0], risk):
+        spell = None
+    return Course(lines[0].slope, *bounds, p, change, spell)
+
+
+def _spell(measure: Measure, series: _Series, after: int, line: _Fit, step: _Fit) -> tuple[int, int] | None:
+    """The stretch that starts or stops at the best step, if the level on its two sides is much the same."""
+    values, weight, places = series.values, series.weight, np.arange(len(series.values))
+    for side in (places >= after, places < after):
+        if np.count_nonzero(weight[side]) < 2:
+            continue
+        start, stop = sorted((after, _best_split(values, weight * side)))
+        part = (places >= start).astype(np.intp) + (places >= stop)
+        before, during, since = levels = sum_by(part, weight * values, 3) / sum_by(part, weight, 3)
+        misfit = float(divide(weight @ (values - levels[part]) ** 2, step.unit))
+        variance = max(misfit / max(np.count_nonzero(weight) - 3, 1), 1)
+        is_back = abs(since - before) < min(abs(during - before), abs(during - since))
+        # The end of a good stretch is a fall that lasts, and stays a step.
+        is_a_fall = stop == after and (during > since) != (measure.metric.better == "lower")
+        if is_back and not is_a_fall and min(line.misfit, step.misfit) - misfit > PRICE_OF_A_SPELL * variance:
+            return start, stop
+    return None
+
+
+def _slopes_outside(series: _Series, times: Floats, spell: tuple[int, int], line: _Fit, risk: float) -> bool:
+    """Whether the periods outside the spell show the line's slope too."""
+    weight = series.weight.copy()
+    weight[slice(*spell)] = 0
+    if np.count_nonzero(weight) < FEWEST_PERIODS:
+        return False
+    rest = replace(series, weight=weight).fit(times)
+    return rest.slope * line.slope > 0 and _largest_p([rest]) < risk
 
 
 def _largest_p(fits: list[_Fit]) -> float:

@@ -25,6 +25,11 @@ def _escaped(text: str) -> str:
     )
 
 
+def _cell(text: str) -> str:
+    """A table drops the spaces that indent a row."""
+    return f"&emsp;{_escaped(text.lstrip())}" if text.startswith("  ") else _escaped(text)
+
+
 def as_markdown(sections: Iterable[Section]) -> str:
     return "\n\n".join(map(_section, sections))
 
@@ -44,5 +49,5 @@ def _section(section: Section) -> str:
             return f"<details>\n{summary}\n\n{as_markdown(sections)}\n\n</details>"
         case Table(header, rows, align):
             rule = ["---:" if side == "r" else ":---" for side in align]
-            cells = [list(map(_escaped, header)), rule, *(list(map(_escaped, row)) for row in rows)]
+            cells = [list(map(_escaped, header)), rule, *(list(map(_cell, row)) for row in rows)]
             return "\n".join(f"| {' | '.join(row)} |" for row in cells)

@@ -109,6 +109,9 @@ def _line(line: Line, ax: Axes, taken: int) -> None:
     ax.plot(
         line.x, line.y, linestyle=(0, dashes) if dashes else "-", drawstyle=line.style, label=name, **look
     )
+    if line.stressed is not None and line.stressed.any():
+        marked = line.x[line.stressed], line.y[line.stressed]
+        ax.plot(*marked, "D", color=colour, markersize=6, markeredgecolor=INK)
     if line.filled:
         ax.fill_between(line.x, line.y, step="post", color=colour, alpha=0.18, linewidth=0)
     if line.mark:

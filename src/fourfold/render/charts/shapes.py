@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
-from fourfold.base.arrays import Array, Floats
+from fourfold.base.arrays import Array, Flags, Floats
 from fourfold.base.text import amount
 from fourfold.render.numbers import figure
 
@@ -31,7 +31,9 @@ class Line(NamedTuple):
     mark: Point | None = None
     """Where the model stands at its threshold."""
     band: tuple[Floats, Floats] | None = None
-    """Each point's interval, shaded as one area."""
+    """Each point's interval, shaded as an area. Line and area break at a point that is NaN."""
+    stressed: Flags | None = None
+    """The points that are drawn as diamonds."""
 
 
 class LineChart(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fourfold.base.arrays import Floats
+from fourfold.base.arrays import Flags, Floats, Ints
 from fourfold.render.charts.shapes import DotChart, Line, LineChart, Point
 from fourfold.render.charts.thinning import thinned
 
@@ -19,6 +19,12 @@ def ticks(ends: Point, most: int = 5) -> list[tuple[float, str]]:
     step = next(unit * times for times in (1, 2, 5, 10) if (high - low) / (unit * times) <= most + 0.5)
     values = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
     return [((value - low) / (high - low), f"{value:,.10g}".replace("-", "−")) for value in values]
+
+
+def _unbroken(values: Floats) -> list[Ints]:
+    """The places of each run of values between NaNs."""
+    known = np.flatnonzero(~np.isnan(values))
+    return np.split(known, 1 + np.flatnonzero(np.diff(known) > 1)) if len(known) else []
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,12 @@ class Frame:
         return float(across), float(down)
 
     def path(self, line: Line) -> str:
-        defined = ~np.isnan(line.x + line.y)
+        if not line.band:
+            return self._path(line, np.flatnonzero(~np.isnan(line.x + line.y)))
+        # A lone point would draw nothing.
+        return "".join(self._path(line, run) + "h1" * (len(run) == 1) for run in _unbroken(line.y))
+
+    def _path(self, line: Line, defined: Ints) -> str:
         across, down = self._scaled(*thinned(line.x[defined], line.y[defined], WIDTH))
         points = list(zip(across.tolist(), down.tolist(), strict=True))
         step = {"default": "L{0:g} {1:g}", "steps-pre": "V{1:g}H{0:g}", "steps-post": "H{0:g}V{1:g}"}[
@@ -67,11 +78,14 @@ class Frame:
     def band(self, line: Line) -> str:
         """Along the upper bounds, and back along the lower ones."""
         assert line.band is not None
-        low, high = (self.path(line._replace(y=bound)).removeprefix("M").split("L") for bound in line.band)
-        return f"M{'L'.join([*high, *reversed(low)])}Z" if low[0] else ""
+        areas = []
+        for run in _unbroken(line.band[0] + line.band[1]):
+            low, high = (self._path(line._replace(y=y), run).removeprefix("M").split("L") for y in line.band)
+            areas.append(f"M{'L'.join([*high, *reversed(low)])}Z")
+        return "".join(areas)
 
-    def points(self, line: Line) -> list[Point]:
-        defined = ~np.isnan(line.y)
+    def points(self, line: Line, among: Flags | bool = True) -> list[Point]:
+        defined = ~np.isnan(line.y) & among
         return list(
             zip(*(side.tolist() for side in self._scaled(line.x[defined], line.y[defined])), strict=True)
         )

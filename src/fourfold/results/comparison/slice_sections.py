@@ -13,6 +13,7 @@ from fourfold.results.comparison.slices import SliceChange, slice_changes
 from fourfold.results.evaluation.charts.series import joined
 from fourfold.results.evaluation.sections import short_title, where_all_are
 from fourfold.results.evaluation.slices import slice_title, slices_of
+from fourfold.results.evaluation.slicing.bands import in_order_of_bands
 from fourfold.results.evaluation.slicing.timeline import in_order_of_time
 from fourfold.results.finding import untested_among
 
@@ -23,7 +24,7 @@ def _shown(differences: Differences, changes: list[SliceChange], most: int) -> l
     """A change that is beyond noise is not crowded out by those of tiny slices."""
     first = sorted(range(len(changes)), key=lambda k: not changes[k].finding.found)[:most]
     shown, slices = [changes[k] for k in sorted(first)], slices_of(differences.models[0])
-    if slices and (order := in_order_of_time(slices)):
+    if slices and (order := in_order_of_time(slices) or in_order_of_bands(slices, range(len(slices.keys)))):
         places = {slices.title(number): place for place, number in enumerate(order)}
         shown.sort(key=lambda each: places[slice_title(each.by)])
     return shown

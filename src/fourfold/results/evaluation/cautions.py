@@ -10,7 +10,10 @@ from fourfold.base.text import plural, printable, quote, quotes
 from fourfold.options import Options
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
+from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.slicing.bands import one_band_notes
 from fourfold.results.evaluation.slicing.late_labels import late_label_notes
+from fourfold.results.evaluation.slicing.timeline import stray_notes
 from fourfold.results.evaluation.trainings import noun, values_of
 from fourfold.tally.decisions import ClassTable
 
@@ -23,6 +26,8 @@ WELL_UNDER_HALF = 0.4
 def cautions(model: Estimates) -> Iterator[Note]:
     decisions = model.sample.decisions
     yield from _of_folds(model)
+    yield from stray_notes(slices_of(model))
+    yield from one_band_notes(slices_of(model))
     if model.sample.are_flags:
         return
     if decisions is None:

@@ -9,8 +9,9 @@ from fourfold.render.text import fits
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.sections import short_title, where_all_are
 from fourfold.results.evaluation.slices import Slices, slices_of
+from fourfold.results.evaluation.slicing.bands import in_order_of_bands
 from fourfold.results.evaluation.slicing.findings import slice_findings
-from fourfold.results.evaluation.slicing.timeline import in_order_of_time
+from fourfold.results.evaluation.slicing.timeline import in_order_of_time, timeline_of
 
 MOST_SLICES_IN_PRINT, MOST_PERIODS_IN_PRINT = 15, 31
 MARKS = {True: " *", False: "", None: " ?"}
@@ -25,6 +26,8 @@ def slice_sections(model: Estimates) -> list[Section]:
     ranked = f"worst {short_title(model, slices.measures[0])} first"
     if by_time := in_order_of_time(slices):
         shown, ranked = latest_and_flagged(slices, by_time, MOST_PERIODS_IN_PRINT), "in order of time"
+    elif by_band := in_order_of_bands(slices, shown):
+        shown, ranked = by_band, "from low to high"
     some = f"; {len(shown)} of {len(order):,}, and {where_all_are()}" if len(shown) < len(order) else ""
     tables = (slice_table(slices, shown, measures) for measures in range(5, 1, -1))
     return [
@@ -37,7 +40,9 @@ def slice_sections(model: Estimates) -> list[Section]:
 def latest_and_flagged(slices: Slices, order: Sequence[int], most: int) -> list[int]:
     """Periods in their order. Those that are worse beyond noise may take half of the places."""
     chosen = set([k for k in slices.worst_first if slices.worse[k].found][: most // 2])
-    chosen |= set([k for k in order if k not in chosen][len(chosen) - most :])
+    strays = set(timeline.strays[1]) if (timeline := timeline_of(slices)) else set()
+    others = sorted((k for k in order if k not in chosen), key=lambda k: k not in strays)
+    chosen |= set(others[len(chosen) - most :])
     return [k for k in order if k in chosen]
 
 

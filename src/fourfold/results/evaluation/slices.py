@@ -128,25 +128,26 @@ class Slices:
             )
         return self._tests[measure]
 
-    @cached_property
-    def _goodness(self) -> Floats:
-        main = self.measures[0]
+    def ranked_by(self, main: Measure) -> list[int]:
+        """Worst first. Slices where the measure is undefined come last."""
         values = self.values(main)
         if main.metric.may_grow:
             # A small slice is not the worst for having a small total.
             total = self.whole.sample.mass.weight.sum()
             values = np.array([value_of(main, part.sample.scaled_to(total)) for part in self._parts])
-        return -values if main.metric.better == "lower" else values
+        goodness = -values if main.metric.better == "lower" else values
+        return list(map(int, np.lexsort((-self.rows, goodness))))
 
     @cached_property
     def worst_first(self) -> list[int]:
-        """Slices whose ranking measure is undefined come last."""
-        return list(map(int, np.lexsort((-self.rows, self._goodness))))
+        return self.ranked_by(self.measures[0])
 
     @cached_property
     def worse(self) -> list[Finding]:
+        return self.worse_in(self.measures[0])
+
+    def worse_in(self, main: Measure) -> list[Finding]:
         """Whether each slice is worse than the other rows beyond noise."""
-        main = self.measures[0]
         if main.metric.better is None:
             return [Finding(None, f"{main.name} is neither better when higher nor when lower")] * len(
                 self.keys

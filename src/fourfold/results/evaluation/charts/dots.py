@@ -8,14 +8,18 @@ from fourfold.render.charts.shapes import Dot, DotChart, Dots
 from fourfold.render.numbers import interval_title, short
 from fourfold.results.evaluation.charts.series import Models, first_of, joined
 from fourfold.results.evaluation.slices import Slices, slices_of
+from fourfold.results.evaluation.slicing.bands import in_order_of_bands
 
 MOST_SLICES = 30
 
 
-def worst_slices(found: Slices, most: int) -> list[int]:
-    """Worst first. One that is worse beyond noise is not crowded out by tiny ones."""
-    chosen = set(sorted(found.worst_first, key=lambda k: not found.worse[k].found)[:most])
-    return [k for k in found.worst_first if k in chosen]
+def worst_slices(found: Slices, most: int, measure: Measure | None = None) -> list[int]:
+    """Worst first, or bands in their order. A flagged slice is not crowded out by tiny ones."""
+    measure = measure or found.measures[0]
+    order, worse = found.ranked_by(measure), found.worse_in(measure)
+    chosen = set(sorted(order, key=lambda k: not worse[k].found)[:most])
+    shown = [k for k in order if k in chosen]
+    return in_order_of_bands(found, shown) or shown
 
 
 def measure_to_draw(models: Models, own: Slices, metric: str | None) -> Measure:
@@ -31,24 +35,19 @@ def measure_to_draw(models: Models, own: Slices, metric: str | None) -> Measure:
 
 
 def slices(models: Models, metric: str | None = None, most: int = MOST_SLICES) -> DotChart:
-    """In the order of the report's table: worst first by the first model's ranking metric."""
+    """Worst first by the first model's value of the metric that is drawn."""
     first = first_of(models)
     if (own := slices_of(first)) is None:
         raise InputError(f"There are no slices to draw. Name a column with {Options.by}.")
     measure = measure_to_draw(models, own, metric)
-    is_ranking = measure == own.measures[0]
-    shown, groups = worst_slices(own, most), []
+    shown, groups = worst_slices(own, most, measure), []
     for name, model in models.items():
         parts = slices_of(model)
         assert parts is not None
-        found, is_tested = parts.estimates(measure), measure == parts.measures[0]
-        dots = [
-            Dot(found[k].value, found[k].low, found[k].high, is_tested and parts.worse[k].found is True)
-            for k in shown
-        ]
+        found, worse = parts.estimates(measure), parts.worse_in(measure)
+        dots = [Dot(found[k].value, found[k].low, found[k].high, worse[k].found is True) for k in shown]
         groups.append(Dots(short(name), dots, model.estimate(measure).value))
-    ranked_by = "" if is_ranking else f" by {first.title_of(own.measures[0])}"
-    some = f"worst {len(shown)} of {len(own.keys):,}{ranked_by}" if len(shown) < len(own.keys) else ""
+    some = f"worst {len(shown)} of {len(own.keys):,}" if len(shown) < len(own.keys) else ""
     legend = ["dashed: all rows"]
     legend += ["◆ worse beyond noise"] if any(dot.stressed for each in groups for dot in each.dots) else []
     title = first.title_of(measure)

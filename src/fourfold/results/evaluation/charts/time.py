@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from fourfold.base.arrays import Floats
+from fourfold.base.arrays import Floats, Ints
 from fourfold.measures.names import Measure
 from fourfold.render.charts.shapes import DotChart, Line, LineChart
 from fourfold.render.numbers import figure, interval_title, short
@@ -12,9 +12,11 @@ from fourfold.results.evaluation.charts import dots
 from fourfold.results.evaluation.charts.series import Models, first_of, joined
 from fourfold.results.evaluation.slices import slices_of
 from fourfold.results.evaluation.slicing.timeline import Timeline, in_order_of_time
-from fourfold.results.evaluation.slicing.trend import timeline_needed, trend_of
+from fourfold.results.evaluation.slicing.trend import flagged_periods, timeline_needed, trend_and_levels
 
 MOST_TICKS = 4
+# The line breaks where two periods lie this many times further apart than is usual.
+BREAK = 1.5
 
 
 def slice_chart(
@@ -37,36 +39,54 @@ def over_time(models: Models, metric: str | None = None) -> LineChart:
         own = timeline_needed(model)
         found = own.slices.estimates(measure)
         value, low, high = np.array([(found[k].value, found[k].low, found[k].high) for k in own.order]).T
-        lines.append(Line(short(name), own.times, value, place, place, band=(low, high)))
+        points = np.array([own.times, value, low, high, flagged_periods(own, measure)])
+        x, y, low, high, flagged = np.insert(points, _breaks(own.times), np.nan, axis=1)
+        lines.append(Line(short(name), x, y, place, place, band=(low, high), stressed=flagged == 1))
+    is_marked = any(np.any(line.stressed) for line in lines if line.stressed is not None)
     title, drawn = first.title_of(measure), np.concatenate([np.append(x.y, x.band or ()) for x in lines])
     drawn = drawn[np.isfinite(drawn)] if np.isfinite(drawn).any() else np.array([0.0, 1.0])
     room = 0.05 * float(np.ptp(drawn)) or 0.05
     ends = (max(drawn.min() - room, measure.metric.low), min(drawn.max() + room, measure.metric.high))
     if len(models) == 1:
-        lines += _fitted(timeline, measure, lines[0].y)
-    marks = np.searchsorted(times, np.linspace(0, times[-1], MOST_TICKS))
+        lines += _fitted(timeline, measure)
     return LineChart(
         f"{title} by {timeline.period}",
-        "",
+        "◆ worse than the other rows, beyond noise" if is_marked else "",
         joined(title, interval_title(first.options)),
         lines,
         (-0.03 * times[-1] - 0.2, 1.03 * times[-1] + 0.2),
         ends,
         "above",
-        x_names=[(float(times[k]), timeline.names[k]) for k in dict.fromkeys(marks.tolist())],
+        x_names=[(float(times[k]), timeline.names[k]) for k in _ticks(times)],
     )
 
 
-def _fitted(timeline: Timeline, measure: Measure, values: Floats) -> list[Line]:
-    """The step or the straight line, where one is beyond noise."""
-    trend, times = trend_of(timeline, measure), timeline.times
-    if trend.change_at is not None:
-        after = timeline.names.index(trend.change_at)
-        x = np.array([times[0], times[after - 1 : after + 1].mean(), times[-1]])
-        y = np.array([trend.before, trend.after, trend.after])
-        return [Line(f"Another level from {trend.change_at}", x, y, dash=1, style="steps-post")]
+def _breaks(times: Floats) -> Ints:
+    """The periods that follow an empty stretch."""
+    apart = np.diff(times)
+    return 1 + np.flatnonzero(apart > BREAK * np.median(apart if len(apart) else 0))
+
+
+def _ticks(times: Floats) -> list[int]:
+    """The first and last period, and some between that leave room for each name."""
+    chosen, room = [0], times[-1] / MOST_TICKS
+    for k in np.searchsorted(times, np.linspace(0, times[-1], MOST_TICKS)).tolist():
+        if min(times[k] - times[chosen[-1]], times[-1] - times[k]) >= room:
+            chosen.append(k)
+    return sorted({*chosen, len(times) - 1})
+
+
+def _fitted(timeline: Timeline, measure: Measure) -> list[Line]:
+    """The levels or the straight line, where they are beyond noise."""
+    (trend, levels), times = trend_and_levels(timeline, measure), timeline.times
+    if levels:
+        x = np.array([times[0], *(times[k - 1 : k + 1].mean() for k in levels.starts), times[-1]])
+        y = np.array([*levels.values, levels.values[-1]])
+        when = f"from {trend.change_at}" if trend.change_at else "for a time"
+        return [Line(f"Another level {when}", x, y, dash=1, style="steps-post")]
     if math.isnan(trend.p) or trend.p >= 1 - timeline.slices.whole.options.level:
         return []
+    values = timeline.slices.values(measure)[timeline.order]
     known = np.isfinite(values)
     rows = timeline.slices.rows[timeline.order][known]
     start = np.average(values[known] - trend.slope * times[known], weights=rows)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from fourfold.measures.names import Measure
 from fourfold.render.frames import Document, wide_frame
 from fourfold.results.estimate import finite
 from fourfold.results.estimates import Estimates
@@ -37,9 +38,9 @@ def slicing_document(model: Estimates) -> Document:
         "reference": None if reference is None else slices.keys[reference],
         "fairness": {
             each.name: {
-                "difference": each.difference,
-                "ratio": finite(each.ratio),
                 **_finding(each.beyond_noise),
+                "widest_beyond_noise": each.widest and _unfairness(slices, *each.widest),
+                "extremes": {"difference": each.difference, "ratio": finite(each.ratio)},
             }
             for each in criteria_of(gaps, model.options.level)
         },
@@ -59,6 +60,11 @@ def _finding(finding: Finding) -> Document:
 def _ends(slices: Slices, ends: Ends) -> Document:
     lowest, highest = (None if end.number is None else slices.keys[end.number] for end in ends)
     return {"value": ends.distance, "lowest": lowest, "highest": highest}
+
+
+def _unfairness(slices: Slices, rate: Measure, ends: Ends) -> Document:
+    named = _ends(slices, ends)
+    return {"metric": rate.name, "difference": named.pop("value"), "ratio": finite(ends.ratio), **named}
 
 
 def _slice_documents(slices: Slices) -> Iterator[Document]:

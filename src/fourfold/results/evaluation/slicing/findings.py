@@ -1,5 +1,6 @@
 """What the slices show, in sentences and small tables."""
 
+import math
 from collections.abc import Sequence
 
 from fourfold.base.text import listing, percentage, plural, quote, quotes
@@ -60,10 +61,11 @@ def _of_rarity(slices: Slices) -> list[Section]:
     return [Paragraph(" ".join(sentences))] if sentences else []
 
 
-def _of_gaps(slices: Slices, gaps: Sequence[Gap]) -> list[Section]:
-    def name(end: End) -> str:
-        return "(the other rows)" if end.number is None else f"({short(slices.title(end.number))})"
+def _name(slices: Slices, end: End) -> str:
+    return "the other rows" if end.number is None else short(slices.title(end.number))
 
+
+def _of_gaps(slices: Slices, gaps: Sequence[Gap]) -> list[Section]:
     wide, stacked = [], []
     for gap in gaps:
         ends = gap.widest or gap.extremes
@@ -71,7 +73,7 @@ def _of_gaps(slices: Slices, gaps: Sequence[Gap]) -> list[Section]:
             [short_title(slices.whole, gap.measure), figure(ends.distance)],
             str(gap.beyond_noise),
         )
-        lowest, highest = (f"{figure(end.value)} {name(end)}" for end in ends)
+        lowest, highest = (f"{figure(end.value)} ({_name(slices, end)})" for end in ends)
         wide.append([*start, lowest, highest, finding])
         stacked += [[*start, lowest, finding], ["", "", highest, ""]]
     table = Table(["Largest gap", "", "lowest", "highest", "beyond noise"], wide, "lrlll")
@@ -96,10 +98,13 @@ def _against(slices: Slices, reference: int, shown: Sequence[int]) -> list[Secti
         [number for number in shown if number != reference],
         interval_title(slices.whole.options),
     )
-    rows = []
+    rows, undefined = [], []
     for measure, (differences, ratios) in contrasts(slices, reference).items() if others else ():
-        base = slices.estimates(measure)[reference].value
-        rows.append([f"{short_title(slices.whole, measure)}, {figure(base)} there", "", "", "", ""])
+        base, title = slices.estimates(measure)[reference], short_title(slices.whole, measure)
+        if math.isnan(base.value):
+            undefined.append(f"There is no {title} to compare with: {base.reason} in the reference.")
+            continue
+        rows.append([f"{title}, {figure(base.value)} there", "", "", "", ""])
         rows += [
             [
                 f"  {short(slices.title(k))}",
@@ -114,7 +119,8 @@ def _against(slices: Slices, reference: int, shown: Sequence[int]) -> list[Secti
     some = f"; {plural(left, 'slice')} left out" if left else ""
     table = Table(["", "difference", interval, "ratio", interval], rows, "lrlrl")
     tables = [table] if fits(table) else [_columns(table, 0, 1, 2), _columns(table, 0, 3, 4)]
-    return [Heading(f"Against {quote(slices.title(reference))}{some}"), *tables] if rows else []
+    remarks = [Paragraph(" ".join(undefined))] if undefined else []
+    return [Heading(f"Against {quote(slices.title(reference))}{some}"), *tables, *remarks] if rows else []
 
 
 def _columns(table: Table, *kept: int) -> Table:
@@ -123,16 +129,24 @@ def _columns(table: Table, *kept: int) -> Table:
 
 
 def _of_fairness(slices: Slices, gaps: Sequence[Gap]) -> list[Section]:
-    whole = slices.whole
-    rows = [
-        [
-            CRITERION_TITLES[each.name],
-            listing(short_title(whole, whole.measure(rate)) for rate in CRITERIA[each.name]),
-            figure(each.difference),
-            figure(each.ratio),
-            str(each.beyond_noise),
-        ]
-        for each in criteria_of(gaps, whole.options.level)
-    ]
-    header = ["Over all slices", "asks for equal", "gap", "ratio", "beyond noise"]
-    return [Table(header, rows, "llrrl")] if rows else []
+    """The gaps that are beyond noise stand apart from the extremes, so that neither passes for the other."""
+    whole, wide, stacked, extremes = slices.whole, [], [], []
+    for each in criteria_of(gaps, whole.options.level):
+        title = CRITERION_TITLES[each.name]
+        rates = listing(short_title(whole, whole.measure(rate)) for rate in CRITERIA[each.name])
+        extremes.append([title, rates, figure(each.difference), figure(each.ratio)])
+        if each.widest is None:
+            start = [title, "not tested" if each.beyond_noise.found is None else "none", "", ""]
+            wide.append([*start, "", ""])
+            stacked.append([*start, ""])
+            continue
+        rate, ends = each.widest
+        start = [title, short_title(whole, rate), figure(ends.distance), figure(ends.ratio)]
+        lowest, highest = (_name(slices, end) for end in ends)
+        wide.append([*start, lowest, highest])
+        stacked += [[*start, lowest], ["", "", "", "", highest]]
+    header = ["Gap beyond noise", "in", "gap", "ratio"]
+    if not fits(table := Table([*header, "lowest", "highest"], wide, "llrrll")):
+        table = Table([*header, "lowest and highest"], stacked, "llrrl")
+    of_all = Table(["Extremes, may be noise", "asks for equal", "gap", "ratio"], extremes, "llrr")
+    return [table, of_all] if extremes else []

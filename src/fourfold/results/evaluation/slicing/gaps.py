@@ -57,7 +57,10 @@ class Criterion(NamedTuple):
     name: str
     difference: float
     ratio: float
+    """These two are of the extreme slices, however small."""
     beyond_noise: Finding
+    widest: tuple[Measure, Ends] | None
+    """The widest gap that is beyond noise, and its rate."""
 
 
 def gaps_of(slices: Slices) -> list[Gap]:
@@ -105,5 +108,8 @@ def criteria_of(gaps: Sequence[Gap], level: float) -> list[Criterion]:
             own = [by_name[rate] for rate in rates]
             each = [Finding.of(gap.p * len(own), level, gap.beyond_noise.not_tested) for gap in own]
             ratio = float(np.fmin.reduce([gap.extremes.ratio for gap in own]))
-            found.append(Criterion(name, max(g.extremes.distance for g in own), ratio, each[0] | each[-1]))
+            sure = [(g.measure, g.widest) for g, f in zip(own, each, strict=True) if f.found and g.widest]
+            widest = max(sure, key=lambda pair: pair[1].distance, default=None)
+            difference = max(gap.extremes.distance for gap in own)
+            found.append(Criterion(name, difference, ratio, each[0] | each[-1], widest))
     return found

@@ -42,7 +42,7 @@ def check_slices(model: Estimates) -> None:
             f"{Options.reference} compares the rates of a positive class, and there is none. With true and"
             f" predicted classes, name it with {Options.positive}."
         )
-    if len(wanted) != len(columns := model.predictions.slices):
+    if len(wanted) != len(columns := model.predictions.slices) and reference_of(slices) is None:
         raise InputError(
             f"The rows are sliced by {quotes(columns)}, so {Options.reference} takes"
             f" {plural(len(columns), 'value')}, in that order."
@@ -56,7 +56,13 @@ def check_slices(model: Estimates) -> None:
 
 def reference_of(slices: Slices) -> int | None:
     """None without a reference, and for a part of the rows that lacks it."""
-    named = zip(slices.whole.predictions.slices, slices.whole.options.reference, strict=False)
+    columns, wanted = slices.whole.predictions.slices, slices.whole.options.reference
+    if len(wanted) != len(columns):
+        # A crossed slice may go by its title, such as "White, M", unless two share that.
+        titles = list(map(slice_title, slices.keys)) if len(wanted) == 1 else []
+        title = find_label(wanted[0], set(titles)) if titles else None
+        return titles.index(title) if title and titles.count(title) == 1 else None
+    named = zip(columns, wanted, strict=True)
     keys = {name: find_label(value, {each[name] for each in slices.keys}) for name, value in named}
     return next((number for number, each in enumerate(slices.keys) if each == keys), None)
 
