@@ -131,3 +131,11 @@ def test_only_numbers_are_banded(route, values, message, tmp_path):
     rows = pl.DataFrame({"actual": [0, 1], "predicted": [0, 1], "x": values})
     with pytest.raises(ff.InputError, match=message):
         ff.evaluate(ROUTES[route](rows, tmp_path), by="x:3")
+
+
+@pytest.mark.parametrize("route", ["polars", "parquet"])
+@pytest.mark.parametrize("by", ["x:3", "x:quartile"])
+def test_a_cell_that_is_no_number_gets_advice_on_slices(route, by, tmp_path):
+    rows = pl.DataFrame({"actual": [0, 1], "predicted": [0, 1], "x": ["2", "5+"]})
+    with pytest.raises(ff.InputError, match=r'"5\+", which is not a number. Bands need .* give by="x".$'):
+        ff.evaluate(ROUTES[route](rows, tmp_path), by=by)

@@ -83,6 +83,7 @@ def test_a_fall_in_the_last_week_alone_is_a_step():
         (date(2015, 10, 7), 1),
         (date(9999, 12, 31), 1),
         (date(1900, 1, 1), 5),
+        (date(1, 1, 1), 1),
         (date(1970, 1, 1), 1500),
     ],
 )

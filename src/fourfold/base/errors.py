@@ -1,5 +1,7 @@
 """The one exception that bad input raises, and the one warning that doubtful input gives."""
 
+import re
+
 from fourfold.base.mentions import mentioned, spoken
 
 
@@ -29,6 +31,12 @@ class InputWarning(UserWarning):
 def placed(error: InputError, place: str | None) -> InputError:
     """The same error at this place, unless it names one already."""
     return error if error._place or not place else type(error)(error._cause, place)
+
+
+def advised(error: InputError, cause: str, advice: str) -> InputError:
+    """If the error gives this cause, the same with other advice in place of what follows it."""
+    found = re.match(rf"(.*{cause})", error._cause, re.DOTALL)
+    return InputError(f"{found[1][:1].upper()}{found[1][1:]} {advice}", error._place) if found else error
 
 
 def within(error: InputError, whole: str) -> InputError:

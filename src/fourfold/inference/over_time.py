@@ -125,7 +125,7 @@ def _spell(measure: Measure, series: _Series, after: int, line: _Fit, step: _Fit
         part = (places >= start).astype(np.intp) + (places >= stop)
         before, during, since = levels = sum_by(part, weight * values, 3) / sum_by(part, weight, 3)
         misfit = float(divide(weight @ (values - levels[part]) ** 2, step.unit))
-        variance = max(misfit / max(np.count_nonzero(weight) - 3, 1), 1)
+        variance = max(misfit / max(int(np.count_nonzero(weight)) - 3, 1), 1)
         is_back = abs(since - before) < min(abs(during - before), abs(during - since))
         # The end of a good stretch is a fall that lasts, and stays a step.
         is_a_fall = stop == after and (during > since) != (measure.metric.better == "lower")

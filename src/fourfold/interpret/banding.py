@@ -1,14 +1,16 @@
 """Slices by bands of a number. The edges of `age:quartile` come from a first pass over the column."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 
 from fourfold.base.bands import QUANTILES, NumberBands
-from fourfold.base.errors import InputError
+from fourfold.base.errors import InputError, advised
 from fourfold.base.spelling import MISSING_NUMBERS
-from fourfold.base.text import quotes
+from fourfold.base.text import quote, quotes
 from fourfold.options import Options
 from fourfold.sources.source import Plan, Source
 from fourfold.tally.layout import WEIGHT, Layout
@@ -30,6 +32,21 @@ def with_edges(source: Source, plan: Plan) -> Plan:
             bands[key] = NumberBands.of_equal_size(values, parts, cells.sums.get(WEIGHT))
         bands.setdefault(key, NumberBands(()))
     return replace(plan, bands=bands)
+
+
+@contextmanager
+def advice_on_bands(plan: Plan) -> Iterator[None]:
+    """Readers take text among numbers for a class label in a column of scores, and advise to suit."""
+    try:
+        yield
+    except InputError as error:
+        for key in (*plan.bands, *plan.quantiles):
+            name = plan.layout.name_of(key).rpartition(":")[0]
+            cause = rf"column {re.escape(quote(name))} holds .*, which is not a number\."
+            advice = f"Bands need numbers. To slice by its values, give {Options.by(name)}."
+            if (mended := advised(error, cause, advice)) is not error:
+                raise mended from None
+        raise
 
 
 def _refuse_words(source: Source, column: str, name: str) -> None:

@@ -17,7 +17,7 @@ from fourfold.base.option import Stage
 from fourfold.base.text import printable
 from fourfold.interpret.arguments import as_scores
 from fourfold.interpret.axes import as_elements
-from fourfold.interpret.banding import refuse_quantiles, with_edges
+from fourfold.interpret.banding import advice_on_bands, refuse_quantiles, with_edges
 from fourfold.interpret.bins import rebinned
 from fourfold.interpret.counted_pairs import counts_column, weights_as_rows
 from fourfold.interpret.flags import flag_outputs
@@ -101,8 +101,9 @@ def _counted(
     is_one_table = all(scope is picker.truth for scope in picker.models) and not counts_ids(options)
     counts, notes = counts_column(picker.picks, picker.truth, options) if is_one_table else (None, [])
     picks = picker.picks | ({WEIGHT: [Pick(counts, counts)]} if counts else {})
-    plan = with_edges(source, plan_of(picks, outputs, options, shown, picker.facts))
-    rows = _rows(source, plan, options, picker.scopes, [*notes, *picker.notes])
+    plan = plan_of(picks, outputs, options, shown, picker.facts)
+    with advice_on_bands(plan):
+        rows = _rows(source, with_edges(source, plan), options, picker.scopes, [*notes, *picker.notes])
     return (weights_as_rows(rows.content), None) if counts else (rows.content, rows)
 
 

@@ -18,10 +18,10 @@ from fourfold.tally.layout import CLUSTER, LONG_ROLES, PROXY, STRATA, role_of
 
 PERIODS: dict[str, Callable[[date], str]] = {
     "day": lambda day: day.isoformat(),
-    "week": lambda day: "{}-W{:02}".format(*day.isocalendar()),
-    "month": lambda day: f"{day.year}-{day.month:02}",
-    "quarter": lambda day: f"{day.year}-Q{(day.month + 2) // 3}",
-    "year": lambda day: str(day.year),
+    "week": lambda day: "{:04}-W{:02}".format(*day.isocalendar()),
+    "month": lambda day: f"{day.year:04}-{day.month:02}",
+    "quarter": lambda day: f"{day.year:04}-Q{(day.month + 2) // 3}",
+    "year": lambda day: f"{day.year:04}",
 }
 
 
