@@ -1,6 +1,6 @@
 """A command, made from a function, its flags and its examples."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import click
@@ -29,6 +29,8 @@ class Command(click.Command):
         self.flags = list({flag.name: flag for flag in flags}.values())
         self.examples = examples.strip().splitlines()
         self._work, self._one_file = work, one_file
+        self.instead: Mapping[str, str] = {}
+        """For a flag that only other commands have, what to do here."""
         self.summary = work.__doc__ or ""
         files = click.Argument(["files"], nargs=1 if one_file else -1, metavar=one_file or "FILE...")
         super().__init__(
@@ -39,6 +41,14 @@ class Command(click.Command):
             short_help=self.summary,
             epilog=examples_text(self.examples),
         )
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            if advice := self.instead.get(error.option_name):
+                raise InputError(f"{self.name} has no {error.option_name}. {advice}") from None
+            raise
 
     def _run(self, files: str | Sequence[str], **typed: Any) -> None:
         for flag in self.flags:

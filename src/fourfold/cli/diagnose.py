@@ -34,3 +34,9 @@ def diagnose(files: list[str], save_rows: str | None = None, **options: Any) -> 
     if save_rows:
         write_table(diagnosis._all_rows(), save_rows)
     destination.deliver(diagnosis)
+
+
+diagnose.instead = {
+    "--by": "To choose the columns that it searches, give --features. For the figures of every group, use"
+    " fourfold report --by."
+}

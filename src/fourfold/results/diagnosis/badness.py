@@ -15,7 +15,7 @@ from fourfold.results.diagnosis.facets import FEWEST_ROWS
 from fourfold.tally.mass import Mass
 from fourfold.tally.sample import Sample
 
-_TINY = 1e-12
+_TINY, _FAR_BEYOND_NOISE = 1e-12, 0.001
 
 
 class Summands(NamedTuple):
@@ -75,6 +75,21 @@ class Badness(NamedTuple):
         if square is None and (weight == 1).all() and ((kinds := halves.astype(np.uint8)) == halves).all():
             return Summands(np.array([[0, 0.5, 1], [1, 1, 1]]), kinds)
         return Summands(np.array([weight * self.values, weight, *([] if square is None else [square])]))
+
+    def goes_with(self, groups: Ints, among: Flags, counts: Floats | None) -> bool:
+        """Whether groups differ far beyond noise, by an analysis of variance."""
+        from scipy.special import fdtrc
+
+        among = among & (self.mass.weight > 0)
+        values, groups = self.values[among], groups[among]
+        times = np.ones(len(values)) if counts is None else counts[among]
+        sizes, rows = np.bincount(groups, times), times.sum()
+        if not 1 < (count := np.count_nonzero(sizes)) < rows - FEWEST_ROWS or not np.ptp(values):
+            return False
+        means = divide(np.bincount(groups, times * values), sizes)[groups]
+        between = times @ (means - times @ values / rows) ** 2 / (count - 1)
+        within = times @ (values - means) ** 2 / (rows - count)
+        return bool(fdtrc(count - 1, rows - count, between / max(within, _TINY)) < _FAR_BEYOND_NOISE)
 
     def dispersion(self, among: Flags) -> float:
         """The values' variance, as a share of that of zeros and ones with the same mean."""

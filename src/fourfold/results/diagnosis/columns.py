@@ -16,13 +16,17 @@ from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.picking import is_names, pick_anywhere
 from fourfold.interpret.rows import Rows
 from fourfold.interpret.usual_columns import CONFIDENCE, PREDICTION, Scope
+from fourfold.options import Options
 from fourfold.results.diagnosis.facets import MOST_VALUES, Facet
 from fourfold.results.diagnosis.keywords import FEATURES
 from fourfold.results.diagnosis.readings import (
+    BYTES,
     HARDLY_REPEATS,
     ID_NAME,
     IDS,
+    KEY_NAME,
     LISTS,
+    UNIQUE_TEXT,
     Values,
     as_spelt,
     first_view,
@@ -56,6 +60,10 @@ class Features:
     unreadable: dict[str, int] = field(default_factory=dict)
     fetched_as: dict[View, View] = field(default_factory=dict)
     """For each view that was searched, the one that the source is asked for."""
+    telling: set[str] = field(default_factory=set)
+    """Searched although they tell the truth or the prediction, as they may say more than that."""
+    clustering: list[str] = field(default_factory=list)
+    """Ids within which errors go together."""
 
     @classmethod
     def of(cls, dataset: Dataset, named: Sequence[str], ids: Any) -> "Features":
@@ -82,9 +90,14 @@ class Features:
     def first_views(self, *, in_file: bool) -> list[View]:
         views, source = [], self.rows.source
         for column, name in self.names.items():
-            if isinstance(source, Memory) and _holds_numbers(source.given(column)):
+            are_numbers = isinstance(source, Memory) and _holds_numbers(source.given(column))
+            if are_numbers and not KEY_NAME.fullmatch(name):
                 view: View | str = View(column, "number")
-            elif isinstance(source, Memory) and self.rows.content.cells.rows <= MOST_READ_UNSEEN:
+            elif (
+                not are_numbers
+                and isinstance(source, Memory)
+                and self.rows.content.cells.rows <= MOST_READ_UNSEEN
+            ):
                 view = View(column, "label")
             else:
                 view = first_view(column, source.sample(column), in_file=in_file)
@@ -100,6 +113,9 @@ class Features:
         """Those of one column, on the rows at `index`."""
         name, found = self.names[view.column], []
         fetched = as_spelt(view, fetched) if view.reading == "label" else fetched
+        are_unique = isinstance(fetched, Coded) and len(fetched.values) == len(fetched.codes)
+        if KEY_NAME.fullmatch(name) and view.reading in ("label", "number") and not are_unique:
+            self._check_independence(name, values_of(view, fetched, self.na)[0][index], restates, counts)
         for own in self._settled(view, fetched, index):
             try:
                 values, unreadable = values_of(own, fetched, self.na)
@@ -116,6 +132,8 @@ class Features:
                 self.skipped[name] = RESTATES
             elif not self.are_named and facet.varies and restates.is_another_model(values):
                 self.skipped[name] = ANOTHER_MODEL
+            elif facet.varies and self._only_tells_a_label(facet, restates):
+                self.skipped[name] = RESTATES
             elif facet.varies:
                 found.append(facet)
                 self.unreadable |= {name: unreadable} if unreadable else {}
@@ -124,6 +142,22 @@ class Features:
         if name not in self.skipped:
             self.fetched_as |= {facet.view: view for facet in found}
             yield from found
+
+    def _only_tells_a_label(self, facet: Facet, restates: Restating) -> bool:
+        if (labels := restates.told_by(facet)) is None:
+            return False
+        self.telling.add(facet.name)
+        return not self.are_named and not restates.says_more(facet, labels)
+
+    def _check_independence(self, name: str, ids: Values, restates: Restating, counts: Floats | None) -> None:
+        if restates.badness.mass.cluster is not None:
+            return
+        if isinstance(ids, Coded):
+            groups, known = ids.codes, ids.holds([label is not None for label in ids.values])
+        else:
+            groups, known = np.unique(ids, return_inverse=True)[1], ~np.isnan(ids)
+        if restates.badness.goes_with(groups, known, counts):
+            self.clustering.append(name)
 
     def _settled(self, view: View, fetched: Any, index: Ints) -> list[View]:
         """The first rows may have been empty, and text that repeats is also searched by its length."""
@@ -166,9 +200,24 @@ class Features:
     def notes(self) -> list[Note]:
         reasons = {why: [n for n, own in self.skipped.items() if own == why] for why in self.skipped.values()}
         said = "; ".join(f"{quotes(names)} ({why})" for why, names in reasons.items())
-        may_insist = not self.are_named and reasons.keys() - {UNIFORM, LISTS}
+        may_insist = not self.are_named and reasons.keys() - {
+            UNIFORM,
+            LISTS,
+            BYTES,
+            UNIQUE_TEXT,
+            NOT_ALL_DATES,
+        }
         mend = f" To choose the columns yourself, give {FEATURES}." if may_insist else ""
         notes = [Note("columns-skipped", f"Not searched: {said}.{mend}")] if reasons else []
+        notes += [
+            Note(
+                "may-not-be-independent",
+                f"Errors go together within each {quote(name)}, but the rows were taken to be independent, so"
+                f" a segment may be only the chance of a few of them. To allow for that, give"
+                f" {Options.cluster(name)}.",
+            )
+            for name in self.clustering
+        ]
         return notes + [
             Note(
                 "not-numbers",
@@ -202,6 +251,6 @@ def _are_ids(facet: Facet, values: Values) -> bool:
     distinct = len(facet.edges) if np.isfinite(facet.edges[-1]) else len(np.unique(known))
     is_named = bool(ID_NAME.fullmatch(facet.name))
     if distinct < HARDLY_REPEATS * len(known):
-        return is_named and distinct > MOST_VALUES
+        return (is_named and distinct > MOST_VALUES) or bool(KEY_NAME.fullmatch(facet.name))
     steps = np.diff(known)
     return bool(is_named or np.ptp(known) < 4 * len(known) or (steps > 0).all() or (steps < 0).all())

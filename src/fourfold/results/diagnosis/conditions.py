@@ -27,6 +27,7 @@ class Condition:
     above: float = -math.inf
     at_most: float = math.inf
     labels: tuple[str, ...] = ()
+    is_period: bool = False
 
     def holds(self, values: Values) -> Flags:
         if isinstance(values, Coded):
@@ -63,7 +64,7 @@ class Condition:
         if self.above == -math.inf:
             return f"{subject} <= {self._spelt(self.at_most)}"
         # A period is known by its first day.
-        low, included = (self.above + 1, "=") if self.view.reading == "day" else (self.above, "")
+        low, included = (self.above + 1, "=") if self.is_period else (self.above, "")
         if self.at_most == math.inf:
             return f"{subject} >{included} {self._spelt(low)}"
         return f"{self._spelt(low)} <{included} {subject} <= {self._spelt(self.at_most)}"

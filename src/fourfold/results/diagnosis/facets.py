@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from datetime import date
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -52,16 +53,34 @@ class Facet:
     edges: tuple[float, ...] = ()
     """The highest value of each bin. That of the last may be infinite."""
     roundness: tuple[float, ...] = ()
+    starts: tuple[float, ...] = ()
+    """Of dates, the first in each bin."""
 
     @classmethod
     def of(cls, view: View, name: str, values: Values, counts: Floats | None) -> "Facet":
         if isinstance(values, Coded):
             codes, labels = _label_bins(values, counts)
             return cls(view, name, codes, counts, labels)
-        edges, roundness = _edges(np.sort(values[np.isfinite(values)]), are_days=view.reading == "day")
+        rising = np.sort(values[np.isfinite(values)])
+        are_days = view.reading == "day" or _are_compact_dates(rising)
+        edges, roundness = _edges(rising, are_days=are_days, are_compact=view.reading != "day")
+        starts = (
+            rising[np.searchsorted(rising, [-np.inf, *edges[:-1]], "right")]
+            if are_days and len(rising)
+            else rising[:0]
+        )
         codes = np.searchsorted(edges[:-1], values).astype(np.uint8)
         codes[np.isnan(values)] = len(edges)
-        return cls(view, name, codes, counts, (), tuple(edges.tolist()), tuple(roundness.tolist()))
+        return cls(
+            view,
+            name,
+            codes,
+            counts,
+            (),
+            tuple(edges.tolist()),
+            tuple(roundness.tolist()),
+            tuple(starts.tolist()),
+        )
 
     def of_rows(self, index: Ints) -> "Facet":
         return replace(
@@ -127,10 +146,12 @@ class Facet:
         first, last = np.flatnonzero(bins)[[0, -1]]
         ends = [-math.inf, *self.edges[:-1], math.inf]
         above, at_most = ends[first], ends[last + 1]
+        if self.starts and first:
+            above = self.starts[first] - 1
         is_inner = math.isfinite(above + at_most)
         if first == last and math.isfinite(self.edges[-1]) and (is_inner or len(self.edges) == 2):
             above, at_most = math.nextafter(self.edges[first], -math.inf), self.edges[first]
-        return replace(plain, test="between", above=above, at_most=at_most)
+        return replace(plain, test="between", above=above, at_most=at_most, is_period=bool(self.starts))
 
 
 def _label_bins(values: Coded, counts: Floats | None) -> tuple[Ints, tuple[str, ...]]:
@@ -143,16 +164,33 @@ def _label_bins(values: Coded, counts: Floats | None) -> tuple[Ints, tuple[str, 
     return bins[values.codes], tuple(str(values.values[code]) for code in common)
 
 
-def _edges(rising: Floats, *, are_days: bool) -> tuple[Floats, Floats]:
+def _are_compact_dates(rising: Floats) -> bool:
+    """Such as 20250901, among which a round number is no day."""
+    if not len(rising) or rising[0] < 1900_01_01 or rising[-1] > 2099_12_31 or (rising % 1).any():
+        return False
+    month, day = np.divmod(rising % 10_000, 100)
+    return bool(((month >= 1) & (month <= 12) & (day >= 1) & (day <= 31)).all())
+
+
+def _edges(rising: Floats, *, are_days: bool, are_compact: bool) -> tuple[Floats, Floats]:
     """The bins' upper ends, and how round each but the last is."""
     if not len(rising):
         return np.array([np.inf]), np.zeros(0)
     if len(distinct := rising[run_starts(rising)]) <= MOST_VALUES:
         return distinct, np.zeros(len(distinct) - 1)
     marks = np.unique(rising[(QUANTILES * (len(rising) - 1)).astype(np.intp)])
-    found = [(low, 0.0) if are_days else _roundest(low, high) for low, high in pairwise(marks.tolist())]
+    found = [
+        (_last_day(distinct, low, high, are_compact), 0.0) if are_days else _roundest(low, high)
+        for low, high in pairwise(marks.tolist())
+    ]
     edges, roundness = np.array(found).reshape(-1, 2).T
     return np.append(edges, np.inf), roundness
+
+
+def _last_day(days: Floats, low: float, high: float, are_compact: bool) -> float:
+    """The last of a month, if one ends from `low` up to below `high`; else `low`."""
+    first = high + 1 - (high % 100 if are_compact else date.fromordinal(int(high)).day)
+    return float(days[np.searchsorted(days, first) - 1]) if first > low else low
 
 
 def _roundest(low: float, high: float) -> tuple[float, float]:

@@ -20,6 +20,7 @@ from fourfold.results.diagnosis.columns import Features
 from fourfold.results.diagnosis.conditions import Conjunction
 from fourfold.results.diagnosis.facets import FEWEST_ROWS
 from fourfold.results.diagnosis.halves import Split, has_frequencies, split_of
+from fourfold.results.diagnosis.leaks import leak_notes
 from fourfold.results.diagnosis.restating import Restating
 from fourfold.results.diagnosis.seeker import Seeker
 from fourfold.results.diagnosis.segments import Confirmation, Segment, observations
@@ -65,6 +66,7 @@ def findings_of(dataset: Dataset, models: Sequence[Estimates], features: Feature
         )
         for rule, why in untested.items()
     ]
+    notes += leak_notes(segments, [rule for rule, _ in rules], marked, measure, features.telling)
     mass = marked.models[0].mass
     overall = confirmation.estimate(np.ones(len(mass.n), bool)) if models[1:] else models[0].estimate(measure)
     return Findings(
@@ -92,7 +94,7 @@ def _proposed(
     badness = Badness.of(measure, [model.sample for model in split.searched])
     if badness is None or badness.mass.effective_rows() < 2 * FEWEST_ROWS:
         return [], f"too few rows bear on {measure.name}"
-    restates, first = Restating(split.searched), split.searched[0]
+    restates, first = Restating(split.searched, badness), split.searched[0]
     counts = first.mass.weight if has_frequencies(first) else None
     facets = [
         facet

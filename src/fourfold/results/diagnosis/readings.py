@@ -12,6 +12,7 @@ from fourfold.base.arrays import Floats
 from fourfold.base.errors import InputError
 from fourfold.base.spelling import ISO_MOMENT, MISSING_NUMBERS, Value, codes_among, is_number, tidy
 from fourfold.interpret.cleaning import cleaned_keys
+from fourfold.results.diagnosis.amounts import amounts
 from fourfold.sources.keys import as_days
 from fourfold.sources.label_columns import label_key
 from fourfold.sources.label_types import facts_of
@@ -22,8 +23,16 @@ from fourfold.tally.cells import Coded, as_coded
 # Numbers, days and lengths are floats, with NaN where one is missing.
 Values: TypeAlias = Floats | Coded
 
-IDS, LISTS = "ids", "not one value a row"
-ID_NAME = re.compile(r"(?i:(.*[\W_])?(u*id|guid|key|idx|index)|Unnamed: 0|#1)|.*[a-z]I[dD]")
+IDS, LISTS, BYTES = "ids", "not one value a row", "raw bytes"
+UNIQUE_TEXT = "ids or other text that hardly repeats"
+_OWNERS = "user|customer|client|patient|account|session|device|store|shop|item|product|order|subject"
+KEY_NAME = re.compile(
+    rf"(?i:(.*[\W_])?(u*id|guid|key|({_OWNERS})(id|[\W_]?(no|nr|number)))|id[\W_].*)|.*[a-z]I[dD]"
+)
+# An index may also be a quantity, as that of body mass is.
+ID_NAME = re.compile(rf"{KEY_NAME.pattern}|(?i:(.*[\W_])?(idx|index)|Unnamed: 0|#1)")
+# As bytes that are no text are spelt.
+RAW = re.compile(r"\\x[0-9a-fA-F]{2}|[\x00-\x08]")
 # Such as 007, or a postcode that begins with 0.
 PADDED = re.compile(r"0\d+")
 FEWEST_LENGTHS, MANY_NUMBERS, FEW_WORDS = 8, 20, 3
@@ -37,13 +46,22 @@ def first_view(column: str, head: Sequence[Value], *, in_file: bool) -> View | s
         return LISTS
     filled = {value for value in set(head) if str(value or "").strip().casefold() not in MISSING_NUMBERS}
     rows, distinct = sum(map(filled.__contains__, head)), {str(value).strip() for value in filled}
+    repeats = len(distinct) < HARDLY_REPEATS * rows
     if _are_numbers(distinct, in_file):
-        return View(column, "number")
+        are_keys = (
+            repeats and KEY_NAME.fullmatch(column) and not any(_number(text) % 1 > 0 for text in distinct)
+        )
+        return View(column, "label" if are_keys else "number")
     if _are_days(distinct):
         return View(column, "day")
-    if rows < FEWEST_TO_TELL or len(distinct) < HARDLY_REPEATS * rows:
+    if 2 * sum(bool(RAW.search(text)) for text in distinct) > len(distinct):
+        return BYTES
+    if _are_amounts(distinct):
+        # A file's reader knows no currencies, so it is asked for the text.
+        return View(column, "label" if in_file else "number")
+    if rows < FEWEST_TO_TELL or repeats:
         return View(column, "label")
-    return View(column, "length") if lengths_vary(distinct) and not ID_NAME.fullmatch(column) else IDS
+    return View(column, "length") if lengths_vary(distinct) and not ID_NAME.fullmatch(column) else UNIQUE_TEXT
 
 
 def lengths_vary(texts: Iterable[Value]) -> bool:
@@ -55,6 +73,14 @@ def _are_numbers(texts: set[str], in_file: bool) -> bool:
     words = [text for text in texts if math.isnan(_number(text)) and not (in_file and _is_spelt_out(text))]
     is_mostly = len(words) <= FEW_WORDS and len(texts) - len(words) >= MANY_NUMBERS
     return bool(texts) and (not words or is_mostly) and not any(map(PADDED.fullmatch, texts))
+
+
+def _are_amounts(texts: set[str]) -> bool:
+    """A few, such as 1,2 and 1,3, are more likely categories."""
+    if len(texts) < MANY_NUMBERS or any(map(PADDED.fullmatch, texts)):
+        return False
+    known = np.isfinite(amounts(list(texts))).sum()
+    return bool(known >= max(MANY_NUMBERS, len(texts) - FEW_WORDS))
 
 
 def _is_spelt_out(text: str) -> bool:
@@ -106,7 +132,13 @@ def values_of(view: View, fetched: Any, na: Sequence[str]) -> tuple[Values, int]
     if view.reading == "day":
         return _days(texts, view.column)[spelt.codes], 0
     found = np.array([*map(_number, texts)], np.float64)
-    unreadable = np.isnan(found) & [text.casefold() not in MISSING_NUMBERS for text in texts]
+    is_filled = np.array([text.casefold() not in MISSING_NUMBERS for text in texts], bool)
+    if (
+        np.isnan(found[is_filled]).any()
+        and np.isnan(spelt_out := amounts(texts)).sum() < np.isnan(found).sum()
+    ):
+        found = spelt_out
+    unreadable = np.isnan(found) & is_filled
     return without_codes(found, codes_among(na))[spelt.codes], int(unreadable[spelt.codes].sum())
 
 

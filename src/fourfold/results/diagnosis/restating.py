@@ -7,7 +7,8 @@ import numpy as np
 from fourfold.base.arrays import Flags, Floats, Ints, divide, sum_by
 from fourfold.base.spelling import loosely, spell
 from fourfold.interpret.predictions import Predictions
-from fourfold.results.diagnosis.facets import FEWEST_ROWS, Facet
+from fourfold.results.diagnosis.badness import Badness, evidence
+from fourfold.results.diagnosis.facets import FEWEST_ROWS, MOST_LABELS, Facet
 from fourfold.results.diagnosis.readings import Values
 from fourfold.tally.cells import Coded
 from fourfold.tally.counting import number_groups
@@ -17,11 +18,18 @@ MOST_ROWS = 5000
 NEARLY = 0.97
 # Two models of one task mostly agree this well, as a kappa or a correlation, and few true features do.
 ALIKE = 0.6
+# A column tells a label if it leaves this share of the mistakes of always guessing the commonest.
+UNTOLD = 0.1
+# The log likelihood ratio, beyond a condition's cost, that noise reaches about once in a hundred columns.
+CLEAR = 3
 
 
 class Restating:
-    def __init__(self, models: Sequence[Predictions]) -> None:
-        size = len(models[0].mass.n)
+    def __init__(self, models: Sequence[Predictions], badness: Badness) -> None:
+        size, self.badness = len(models[0].mass.n), badness
+        whole, is_read = [models[0].actual, *(model.predicted for model in models)], badness.mass.weight > 0
+        # Recall reads only positives, so a column that tells the truth gives nothing away.
+        self._varying = [each for each in whole if isinstance(each, np.ndarray) and np.ptp(each[is_read])]
         self._rows = np.arange(0, size, size // MOST_ROWS + 1)
         models = [model[self._rows] for model in models]
         labels = [models[0].actual, *(model.predicted for model in models)]
@@ -46,6 +54,34 @@ class Restating:
         return any(_divides(own[known], side[known] == 1) for side in self._sides) or any(
             self._follows(own, score, known) for score in self._scores
         )
+
+    def told_by(self, facet: Facet) -> Ints | None:
+        """The truth or the prediction, if a row's bin nearly tells it, as a kind of fraud tells fraud."""
+        codes = facet.codes[self._rows]
+        for labels in self._varying:
+            own = labels[self._rows].astype(np.intp)
+            if (classes := int(own.max()) + 1) > MOST_LABELS:
+                continue
+            table = np.bincount(own * facet.size + codes, minlength=classes * facet.size).reshape(classes, -1)
+            # A bin of one row tells nothing.
+            untold = len(own) - table.max(0).sum() + (table.sum(0) == 1).sum()
+            guessed = len(own) - table.sum(1).max()
+            if guessed >= FEWEST_ROWS and untold <= UNTOLD * guessed:
+                return labels
+        return None
+
+    def says_more(self, facet: Facet, labels: Ints) -> bool:
+        """Whether some of its values are worse than others among the rows of one label."""
+        (bins, costs), addends = facet.choices, self.badness.addends()
+        for label in np.unique(labels):
+            (rows,) = ((labels == label) & (self.badness.mass.weight > 0)).nonzero()
+            if not len(rows):
+                continue
+            sums = addends.of_rows(rows).by(facet.codes[rows], facet.size)
+            found = evidence(sums @ bins.T, sums.sum(1), None) / self.badness.dispersion(labels == label)
+            if np.ptp(self.badness.values[rows]) and (found - costs > CLEAR).any():
+                return True
+        return False
 
     def is_another_model(self, values: Values) -> bool:
         """Whether it holds classes or probabilities that go with this model's, and so mirror its errors."""
