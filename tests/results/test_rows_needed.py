@@ -8,7 +8,6 @@ import numpy as np
 import pytest
 from scipy.optimize import brentq
 from scipy.stats import norm
-from statsmodels.stats.proportion import proportion_confint
 
 import fourfold as ff
 from simulations import planning
@@ -26,8 +25,10 @@ def near(rows, share=0.02):
 )
 def test_accuracy_takes_the_fewest_rows_at_which_wilsons_interval_fits(expected, margin, level):
     rows = ff.rows_needed("accuracy", expected=expected, margin=margin, level=level)
+    z = norm.ppf((1 + level) / 2)
+    # Wilson's bounds are the shares at which the score test is just significant.
     enough, short = (
-        np.ptp(proportion_confint(expected * n, n, 1 - level, "wilson")) / 2 for n in (rows, rows - 1)
+        np.ptp(np.roots([1 + z**2 / n, -2 * expected - z**2 / n, expected**2])) / 2 for n in (rows, rows - 1)
     )
     assert enough <= margin < short
 

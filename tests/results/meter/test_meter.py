@@ -20,7 +20,7 @@ EXPECTED = {
     "macro_f1": sk.f1_score(ACTUAL, LOGITS.argmax(1), average="macro"),
     "top_5_accuracy": sk.top_k_accuracy_score(ACTUAL, LOGITS, k=5),
     "log_loss": sk.log_loss(ACTUAL, CHANCES),
-    "brier": sk.brier_score_loss(ACTUAL, CHANCES),
+    "brier": np.square(CHANCES - np.eye(CHANCES.shape[1])[ACTUAL]).sum(1).mean(),
 }
 
 
