@@ -88,7 +88,7 @@ def test_every_route_draws_the_same_rows_whatever_the_page(columns, tmp_path, mo
     frame.write_ndjson(tmp_path / "all.jsonl")
     parts = [tmp_path / "a.csv", tmp_path / "b.csv"]
     frame[:1500].write_csv(parts[0]), frame[1500:].write_csv(parts[1])
-    relation = duckdb.connect().read_parquet(str(tmp_path / "all.parquet"))
+    relation = duckdb.read_parquet(str(tmp_path / "all.parquet"))
     expected = ff.sample(frame, size=100)
     for data in (*tmp_path.glob("all.*"), parts, frame.lazy(), relation, pd.DataFrame(columns), columns):
         assert ff.sample(data, size=100).equals(expected)

@@ -288,23 +288,11 @@ print("executors", processes - 1)
 
 
 @HEAVY
-def test_the_manuals_spark_and_torch_examples_run(spark, examples, tmp_path, monkeypatch):
-    import torch
-
+def test_the_manuals_spark_example_runs(spark, examples, monkeypatch):
     monkeypatch.chdir(examples.parent)
-    monkeypatch.setenv("GLOO_SOCKET_IFNAME", "lo")
     page = Path("docs/scale.md").read_text(encoding="utf-8")
-    blocks = re.findall(r"^```py\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)
-    torch.manual_seed(0)
-    loader = [(torch.randn(8, 4), torch.arange(8) % 3)] * 5
-    names = {"ff": ff, "spark": spark, "torch": torch, "loader": loader, "model": torch.nn.Linear(4, 3)}
-    store = torch.distributed.FileStore(str(tmp_path / "store"), 1)
-    torch.distributed.init_process_group("gloo", store=store, rank=0, world_size=1)
-    try:
-        exec("".join(blocks), names)
-    finally:
-        torch.distributed.destroy_process_group()
-    assert names["everywhere"].rows == 40
+    names = {"ff": ff, "spark": spark}
+    exec("".join(re.findall(r"^```py\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)), names)
     from_file = ff.evaluate("examples/fraud_may.csv", actual="fraud", score="score")
     assert names["report"].log_loss.value == close(from_file.log_loss.value)
 

@@ -121,7 +121,7 @@ def test_large_files_and_engines_are_searched_on_a_sample_and_confirmed_on_the_r
     table = TABLE.with_columns(one=1.5, user=pl.int_range(len(TABLE)) // 4, s=0.2 + 0.6 * pl.col("predicted"))
     table.write_csv(tmp_path / "t.csv")
     table.write_parquet(tmp_path / "t.parquet")
-    relation = duckdb.connect().read_parquet(str(tmp_path / "t.parquet"))
+    relation = duckdb.read_parquet(str(tmp_path / "t.parquet"))
     for data in (tmp_path / "t.csv", table.lazy(), relation, table):
         found = ff.diagnose(data, features=["country", "amount", "age"], **design)
         rows = found.to_dict()["rows"]
@@ -131,13 +131,13 @@ def test_large_files_and_engines_are_searched_on_a_sample_and_confirmed_on_the_r
 
 
 def test_an_engine_that_gives_its_rows_in_another_order_each_time_is_still_confirmed_on_the_rest():
-    found = ff.diagnose(duckdb.connect().from_arrow(TABLE.to_arrow()).order("random()"))
+    found = ff.diagnose(duckdb.from_arrow(TABLE.to_arrow()).order("random()"))
     rows = found.to_dict()["rows"]
     assert "country = BR" in rules(found)[0] and rows["searched"] + rows["confirming"] == len(TABLE)
 
 
 def test_an_engine_whose_rows_change_is_refused():
-    changing = duckdb.connect().from_arrow(TABLE.to_arrow()).select("*, random() AS w")
+    changing = duckdb.from_arrow(TABLE.to_arrow()).select("*, random() AS w")
     with pytest.raises(ff.InputError, match="not the same each time"):
         ff.diagnose(changing, score="w")
 
