@@ -67,6 +67,13 @@ def test_a_total_failure_is_reported_and_an_ordinary_one_gets_no_hint():
     assert codes(ff.diagnose(planted())) == []
 
 
+@pytest.mark.parametrize("elsewhere", [0, 0.01])
+def test_a_total_failure_is_reported_from_right_or_wrong_flags_too(elsewhere):
+    site = np.random.default_rng(4).choice(list("abcd"), ROWS)
+    found = ff.diagnose({"site": site, "ok": (site != "c") & (elsewhere <= CHANCE)}, correct="ok")
+    assert rules(found) == ["site = c"] and codes(found) == ["may-be-a-leak"]
+
+
 def test_an_id_that_repeats_is_a_category_and_a_quantity_named_index_is_not(tmp_path):
     number = np.random.default_rng(2).integers(20, size=ROWS)
     table = with_errors(features().with_columns(store_id=number), pl.col("store_id").is_in([12, 13]), 0.7)

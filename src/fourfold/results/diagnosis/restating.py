@@ -30,6 +30,9 @@ class Restating:
         whole, is_read = [models[0].actual, *(model.predicted for model in models)], badness.mass.weight > 0
         # Recall reads only positives, so a column that tells the truth gives nothing away.
         self._varying = [each for each in whole if isinstance(each, np.ndarray) and np.ptp(each[is_read])]
+        if isinstance(whole[0], np.ndarray) and not np.ptp(whole[0]):
+            # With one truth, as for right-or-wrong flags, to tell the prediction is to find the errors.
+            self._varying = []
         self._rows = np.arange(0, size, size // MOST_ROWS + 1)
         models = [model[self._rows] for model in models]
         labels = [models[0].actual, *(model.predicted for model in models)]
