@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+import zlib
 from collections.abc import Iterable
 
-LONGEST_QUOTE = 60
+LONGEST_QUOTE = 120
 
 
 def printable(text: str) -> str:
@@ -25,8 +26,14 @@ def shorten(text: str, width: int) -> str:
 
 
 def quote(text: object) -> str:
-    """A user's label or column name, fit for a message."""
-    return f'"{printable(shorten(str(text), LONGEST_QUOTE))}"'
+    """A user's label or column name, fit for a message.
+
+    A very long one loses its middle. A message cannot know its like, so a checksum tells them apart.
+    """
+    if len(whole := str(text)) <= LONGEST_QUOTE:
+        return f'"{printable(whole)}"'
+    checksum = zlib.crc32(whole.encode(errors="backslashreplace"))
+    return f'"{printable(whole[:30])}...{printable(whole[-20:])}" (checksum {checksum:08x})'
 
 
 def listing(items: Iterable[str], most: int = 8) -> str:

@@ -4,7 +4,8 @@ import html
 import re
 from collections.abc import Iterable
 
-from fourfold.base.text import printable
+from fourfold.base.text import LONGEST_QUOTE, printable
+from fourfold.render.labels import with_key
 from fourfold.render.sections import Folded, Heading, Paragraph, Section, Table, Warnings, Working
 
 # What could start markup, a table cell or maths. An underscore inside a word cannot.
@@ -31,6 +32,10 @@ def _cell(text: str) -> str:
 
 
 def as_markdown(sections: Iterable[Section]) -> str:
+    return _joined(with_key(sections, room=LONGEST_QUOTE))
+
+
+def _joined(sections: Iterable[Section]) -> str:
     return "\n\n".join(map(_section, sections))
 
 
@@ -46,7 +51,7 @@ def _section(section: Section) -> str:
             return "\n".join(f"> - {_escaped(message)}" for message in messages)
         case Folded(title, sections):
             summary = f"<summary>{html.escape(title)}</summary>"
-            return f"<details>\n{summary}\n\n{as_markdown(sections)}\n\n</details>"
+            return f"<details>\n{summary}\n\n{_joined(sections)}\n\n</details>"
         case Table(header, rows, align):
             rule = ["---:" if side == "r" else ":---" for side in align]
             cells = [list(map(_escaped, header)), rule, *(list(map(_cell, row)) for row in rows)]

@@ -4,10 +4,19 @@ import textwrap
 from collections.abc import Iterable
 
 from fourfold.base.text import printable
+from fourfold.render.labels import at_its_narrowest, columns_taken, unabridged, with_key
 from fourfold.render.sections import WIDTH, Folded, Heading, Paragraph, Section, Table, Warnings, Working
 
 
 def as_text(sections: Iterable[Section]) -> str:
+    return "\n".join(_all_lines(with_key(sections, room=0, prepare=_whole_if_it_fits)))
+
+
+def _whole_if_it_fits(part: object) -> object:
+    return whole if isinstance(part, Table) and fits(whole := unabridged(part)) else part
+
+
+def _all_lines(sections: Iterable[Section]) -> list[str]:
     lines: list[str] = []
     previous = None
     for section in sections:
@@ -15,7 +24,7 @@ def as_text(sections: Iterable[Section]) -> str:
             lines.append("")
         lines += _lines(section)
         previous = section
-    return "\n".join(lines)
+    return lines
 
 
 def _lines(section: Section) -> list[str]:
@@ -29,7 +38,7 @@ def _lines(section: Section) -> list[str]:
         case Table():
             return _table(section)
         case Folded(_, sections):
-            return as_text(sections).split("\n")
+            return _all_lines(sections)
 
 
 def _wrapped(text: str, first: str = "", rest: str = "", width: int = WIDTH) -> list[str]:
@@ -43,18 +52,9 @@ def _wrapped(text: str, first: str = "", rest: str = "", width: int = WIDTH) -> 
     )
 
 
-def columns_taken(text: str) -> int:
-    if text.isascii():
-        return len(text)
-    # Most reports are ASCII, and need not wait for this import.
-    from rich.cells import cell_len
-
-    return cell_len(text)
-
-
 def _widths(table: Table) -> list[int]:
     return [
-        max(columns_taken(printable(cell)) for cell in column)
+        max(columns_taken(printable(at_its_narrowest(cell))) for cell in column)
         for column in zip(table.header, *table.rows, strict=True)
     ]
 
