@@ -113,8 +113,7 @@ class Result(ABC):
         lead, *own = self._page()
         parts = [
             lead,
-            Group("", failure_sections(self.requirements), "failed"),
-            Group("", success_sections(self.requirements), "met"),
+            *self._verdict_groups(),
             *own,
             Group("Details", details, "prose"),
             *(
@@ -124,6 +123,13 @@ class Result(ABC):
             Group("Methods", [Paragraph(" ".join(self._methods()))], "prose methods"),
         ]
         return as_page(self._TITLE, self._dataset.name, parts)
+
+    def _verdict_groups(self) -> list["PagePart"]:
+        """Which rules failed and which are met, under the page's lead."""
+        from fourfold.render.page.parts import Group
+
+        failed, met = failure_sections(self.requirements), success_sections(self.requirements)
+        return [Group("", failed, "failed"), Group("", met, "met")]
 
     def _verdicts_document(self) -> Document:
         return {
