@@ -53,8 +53,8 @@ SURFACE = {
     "Difference": "high low method p reason value",
     "Estimate": "high low method reason to_dict value",
     "Evaluation": f"{OF_EVERY_RESULT} at choose_threshold classes confusion decision_curve errors explain"
-    " gain_curve labels partial_auc positive pr_curve reliability require roc_curve rows slices sweep task"
-    " folds runs threshold trend valid_answers values",
+    " gain_curve gains labels partial_auc positive pr_curve reliability require roc_curve rows slices"
+    " sweep task folds runs threshold trend valid_answers values",
     "InputError": "options",
     "InputWarning": "",
     "Meter": "evaluate gather reset tally update values",

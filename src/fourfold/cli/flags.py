@@ -34,6 +34,9 @@ OUTPUT = flag("output", WRITTEN, "Write the result here, in the format of its su
 HTML_ROWS = flag("html_rows", kinds.WHOLE, "Put this many of the wrongly predicted rows in the HTML page.")
 ERRORS = flag("errors", WRITTEN, "Write the wrongly predicted rows here, most confident first.")
 EXPLAIN = flag("explain", kinds.OFF, "Say what each metric means, with your counts in its formula.")
+GAINS = flag(
+    "gains", kinds.OFF, "Add the decile table: the rate, lift, capture and KS of each tenth by score."
+)
 LABELS_FROM = flag("labels_from", FILE, "The classes, from a file with one a line.", Stage.MEANING)
 THRESHOLDS = replace(
     Options.threshold,

@@ -60,10 +60,21 @@ class Destination:
         return cls(format, path, rows)
 
     def deliver(
-        self, result: Result, more_sections: Sequence[Section] = (), more_json: dict[str, Any] | None = None
+        self,
+        result: Result,
+        more_sections: Sequence[Section] = (),
+        more_json: dict[str, Any] | None = None,
+        other_csv: Sequence[dict[str, Any]] | None = None,
     ) -> None:
-        """Print or write the result, and end with status 1 if a requirement failed."""
-        text = self._formatted(result, more_sections, more_json or {}).rstrip("\n") + "\n"
+        """Print or write the result, and end with status 1 if a requirement failed.
+
+        A CSV file holds one table, so `other_csv` takes the place of the result's own.
+        """
+        if other_csv and self.format == "csv":
+            text = as_csv(list(other_csv[0]), (row.values() for row in other_csv))
+        else:
+            text = self._formatted(result, more_sections, more_json or {})
+        text = text.rstrip("\n") + "\n"
         if self.path:
             write_text(self.path, text)
         else:

@@ -7,6 +7,7 @@ from fourfold.base.logistic import logit, sigmoid
 from fourfold.inference.binomial import critical, wilson
 from fourfold.inference.settings import Interval, Settings
 from fourfold.inference.shares import hit_shares
+from fourfold.measures.estimators import PairShare
 from fourfold.tally.scores import Ranking, Scores
 
 # With fewer rows of a class, or fewer rows' worth of misordered pairs, DeLong's variance is often too small.
@@ -71,6 +72,10 @@ def auc_influence(scores: Scores, auc: float) -> Floats:
         for rows, mass in zip(_class_rows(scores), (r.positives, r.negatives), strict=True)
     )
     return scores.where_known((placement - auc) * np.where(positive, of_positive, of_negative))
+
+
+def pair_influence(kind: PairShare, scores: Scores, value: float) -> Floats:
+    return kind.span * auc_influence(scores, kind.to_share(value))
 
 
 def auc_variance(scores: Scores, auc: float) -> float:

@@ -108,8 +108,8 @@ def _of_all_cells(metric: Metric, scores: Scores) -> Influence:
         return _of_mean(kind, cell_losses(metric, scores), mass)
     if isinstance(kind, Fit):
         found = kind.influence(scores)
-        # A coefficient rests on the rarer class.
-        return found if kind.is_a_distance else found._replace(rows=min(found.rows, *class_sizes(scores)))
+        rows = min(found.rows, *class_sizes(scores)) if kind.rests_on_rarer_class else found.rows
+        return found._replace(rows=rows)
     if scores.condensed:
         found = _of_all_cells(metric, scores.condensed.scores)
         cells = np.full(len(mass.n), found.cells[0])

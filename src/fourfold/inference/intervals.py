@@ -99,7 +99,8 @@ def _unclipped(measure: Measure, sample: Sample, settings: Settings, value: floa
         case PairShare():
             scores = scores_for(measure, sample)
             assert isinstance(scores, Scores)
-            return auc_interval(scores, value, settings)
+            low, high, method, _ = auc_interval(scores, kind.to_share(value), settings)
+            return Interval(kind.to_value(low), kind.to_value(high), method)
         case Mean() | OfRanks() | OfBalancedRanks() | Fit():
             return _by_influence(measure, sample, settings, value)
 
@@ -134,7 +135,7 @@ def _by_influence(measure: Measure, sample: Sample, settings: Settings, value: f
         metric = replace(metric, high=kind.high_of_two_classes)
     spread = sample.mass.variance(influence.cells)
     z = float(critical(settings.level, sample.mass.freedom))
-    if math.isinf(metric.low):
+    if math.isinf(metric.low) and math.isinf(metric.high):
         # The last factor does the work of Student's t, for a class of few rows.
         reach = z * spread**0.5 * (1 + 1 / influence.rows)
         return Interval(value - reach, value + reach, influence.method)
@@ -143,10 +144,15 @@ def _by_influence(measure: Measure, sample: Sample, settings: Settings, value: f
     if isinstance(kind, Fit) and kind.is_a_distance:
         reach = z * math.hypot(spread**0.5, z * step)
         return Interval(value - reach - influence.excess, value + reach, influence.method)
+    # A value with only a ceiling is a loss upside down.
+    if is_mirrored := math.isinf(metric.low):
+        value, metric = -value, replace(metric, low=-metric.high, high=math.inf)
     trials = (_one_trial_variance(value, metric) + IMAGINED_ROWS * step * _span(metric)) / (
         spread + IMAGINED_ROWS * step**2
     )
     low, high = _around(value, metric, trials, z)
+    if is_mirrored:
+        return Interval(-high, -low, influence.method)
     if pull := z**2 * WORST_ROW_SHARE * influence.worst_row / 2:
         # This is the score interval of a count of bad rows, which a sample often holds none of.
         low = min(low, value - pull - math.hypot(pull, z * spread**0.5))

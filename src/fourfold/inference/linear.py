@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fourfold.base.arrays import Floats, divide
-from fourfold.inference.delong import auc_influence, class_sizes
+from fourfold.inference.delong import class_sizes, pair_influence
 from fourfold.inference.influence import NUDGE, influence_of, table_influence
 from fourfold.inference.resampling import resampled_class
 from fourfold.inference.shares import against_the_rest, as_share
@@ -40,10 +40,11 @@ def linear(measure: Measure, sample: Sample) -> Linear | None:
         return _of_share(measure, kind, sample, value)
     if isinstance(kind, OfTable):
         return _of_table(measure, kind, sample, value)
-    scores = scores_for(measure, sample) if isinstance(kind, PairShare) else None
-    # The only row of a class shows no scatter, and the jackknife then takes over.
-    if isinstance(scores, Scores) and np.isfinite(cells := auc_influence(scores, value)).all():
-        return Linear(value, cells, 0.5 / min(class_sizes(scores)))
+    if isinstance(kind, PairShare) and isinstance(scores := scores_for(measure, sample), Scores):
+        cells = pair_influence(kind, scores, value)
+        # The only row of a class shows no scatter, and the jackknife then takes over.
+        if np.isfinite(cells).all():
+            return Linear(value, cells, kind.span / 2 / min(class_sizes(scores)))
     found = influence_of(measure, sample)
     if not np.isfinite(found.cells).all():
         return None

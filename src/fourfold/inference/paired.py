@@ -8,7 +8,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide
 from fourfold.inference.average_bias import NO_BIAS, Allowance, allowance, of_difference
 from fourfold.inference.binomial import chance_of_at_least, clopper_pearson, critical
-from fourfold.inference.delong import auc_influence, class_sizes, unseen_step
+from fourfold.inference.delong import class_sizes, pair_influence, unseen_step
 from fourfold.inference.few_clusters import classes_of_few, why_few_in_pair
 from fourfold.inference.influence import farthest_row, influence_of
 from fourfold.inference.intervals import ASTRAY, holds
@@ -150,11 +150,11 @@ def _test(
         return _resampled(measure, of_table, first, second, settings, change)
     one, other = scores_for(measure, first), scores_for(measure, second)
     if isinstance(kind, PairShare) and isinstance(one, Scores) and isinstance(other, Scores):
-        spread = mass.variance(auc_influence(other, values[1]) - auc_influence(one, values[0]))
-        spread += IMAGINED_CHANGES * unseen_step(one) ** 2
+        spread = mass.variance(pair_influence(kind, other, values[1]) - pair_influence(kind, one, values[0]))
+        spread += IMAGINED_CHANGES * (kind.span * unseen_step(one)) ** 2
         fewest = min(*class_sizes(one), *class_sizes(other))
         # Where all placements move alike there is no scatter to measure, and the jackknife takes over.
-        error = math.hypot(spread**0.5, settings.unseen_error(1 / fewest))
+        error = math.hypot(spread**0.5, settings.unseen_error(kind.span / fewest))
         if spread > 1e-30 and (fewest >= FEWEST_FOR_NORMAL or settings.interval == "classic"):
             return _student(change, error, mass.freedom, level), "delong"
         if spread > 1e-30:

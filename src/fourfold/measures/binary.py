@@ -4,6 +4,8 @@ from collections.abc import Callable
 from math import inf
 from operator import attrgetter
 
+import numpy as np
+
 from fourfold.base.arrays import Floats, divide
 from fourfold.measures.estimators import NoInterval, OfTable, Ratio, Share
 from fourfold.measures.registry import Basis, Metric, family, metric, proportion, register
@@ -85,6 +87,33 @@ def fnr(c: Counts) -> Ratio:
     return Ratio(c.fn, c.fn + c.tp)
 
 
+@proportion(
+    "fdr",
+    "False discovery rate",
+    aliases=("false_discovery_rate",),
+    formula="FP / (TP + FP)",
+    undefined="nothing was predicted positive",
+    better="lower",
+    listed=False,
+)
+def fdr(c: Counts) -> Ratio:
+    """Of the rows predicted positive, the share that really is negative."""
+    return Ratio(c.fp, c.tp + c.fp)
+
+
+@proportion(
+    "false_omission_rate",
+    "False omission rate",
+    formula="FN / (TN + FN)",
+    undefined="nothing was predicted negative",
+    better="lower",
+    listed=False,
+)
+def false_omission_rate(c: Counts) -> Ratio:
+    """Of the rows predicted negative, the share that really is positive."""
+    return Ratio(c.fn, c.tn + c.fn)
+
+
 @proportion("jaccard", "Jaccard", aliases=("iou",), formula="TP / (TP + FP + FN)", undefined=NOTHING_POSITIVE)
 def jaccard(c: Counts) -> Ratio:
     """Of the rows that are positive in either column, the share that is positive in both."""
@@ -139,6 +168,36 @@ def f_score(beta: float) -> Metric | None:
 def youden(c: Counts) -> Floats:
     """How much more often a positive is flagged than a negative; 0 is guessing."""
     return divide(*recall(c)) - divide(*fpr(c))
+
+
+@metric(
+    "markedness",
+    "Markedness",
+    Basis.COUNTS,
+    OfTable(),
+    formula="TP / (TP + FP) - FN / (TN + FN)",
+    undefined="only one predicted class",
+    low=-1.0,
+    listed=False,
+)
+def markedness(c: Counts) -> Floats:
+    """How much more often a flagged row is positive than one that is not flagged; 0 is guessing."""
+    return divide(*precision(c)) - divide(*false_omission_rate(c))
+
+
+@metric(
+    "g_mean",
+    "G-mean",
+    Basis.COUNTS,
+    OfTable(hangs_on_one_cell=True),
+    aliases=("gmean", "geometric_mean"),
+    formula="√(TP / (TP + FN) × TN / (TN + FP))",
+    undefined=ONE_CLASS,
+    listed=False,
+)
+def g_mean(c: Counts) -> Floats:
+    """The geometric mean of recall and specificity, which is high only when both classes are served well."""
+    return np.asarray(np.sqrt(divide(*recall(c)) * divide(*specificity(c))))
 
 
 @metric(

@@ -10,6 +10,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
 from fourfold.base.logistic import EPSILON, logit, sigmoid
 from fourfold.base.threads import by_rows, map_blocks
+from fourfold.measures.binary import ONE_CLASS
 from fourfold.measures.estimators import Fit, Influence, Mean
 from fourfold.measures.registry import Basis, metric
 from fourfold.tally.scores import ClassScores, Scores
@@ -133,6 +134,65 @@ def ece_equal_width(scores: Scores, weight: Array) -> Floats:
     return _calibration_error(scores, weight, equal_width_bins(scores))
 
 
+def _observed_influence(scores: Scores) -> Influence:
+    mass = scores.mass
+    expected, value = mass.weight @ scores.score, float(observed_expected(scores, mass.weight))
+    cells = divide(scores.positive - value * scores.score, expected)
+    # One more positive adds 1 / expected to the ratio.
+    stride = float(divide(mass.weight.sum(), expected))
+    return Influence(cells, value, mass.effective_rows(), "score", stride=stride)
+
+
+@metric(
+    "observed_expected",
+    "Observed / expected",
+    Basis.CALIBRATION,
+    Fit(_observed_influence),
+    aliases=("oe_ratio",),
+    formula="actual positives / Σ probability",
+    undefined="no actual positives, and every probability is 0",
+    infinite="infinite: every probability is 0",
+    high=inf,
+    better=None,
+    needs_probabilities=True,
+    listed=False,
+)
+def observed_expected(scores: Scores, weight: Array) -> Floats:
+    """Actual positives over those that the probabilities foretold; above 1 they understate the risk."""
+    return divide(weight @ scores.positive, weight @ scores.score)
+
+
+def _squared_gaps(scores: Scores) -> Floats:
+    return scores.exact_losses["brier"] if "brier" in scores.exact_losses else brier(scores)
+
+
+def _skill_influence(scores: Scores) -> Influence:
+    mass, total = scores.mass, scores.mass.weight.sum()
+    rate, value = divide(mass.weight @ scores.positive, total), float(brier_skill(scores, mass.weight))
+    by_chance = rate * (1 - rate)
+    cells = divide((1 - value) * np.square(scores.positive - rate) - _squared_gaps(scores), total * by_chance)
+    return Influence(cells, value, mass.effective_rows(), "score", stride=float(divide(1, by_chance)))
+
+
+@metric(
+    "brier_skill",
+    "Brier skill",
+    Basis.CALIBRATION,
+    Fit(_skill_influence),
+    aliases=("brier_skill_score", "scaled_brier"),
+    formula="1 - Brier score / (prevalence × (1 - prevalence))",
+    undefined=ONE_CLASS,
+    low=-inf,
+    needs_probabilities=True,
+    listed=False,
+)
+def brier_skill(scores: Scores, weight: Array) -> Floats:
+    """The gain in Brier score over giving every row the prevalence: 0 is none, and 1 is perfect."""
+    positives, negatives = weight @ scores.positive, weight @ ~scores.positive
+    by_chance = divide(positives, positives + negatives) * negatives
+    return np.where(by_chance > 0, 1 - divide(weight @ _squared_gaps(scores), by_chance), np.nan)
+
+
 class Recalibration(NamedTuple):
     """The line logit P(positive) = intercept + slope × logit(score) that fits best."""
 
@@ -233,7 +293,7 @@ _LINE = {"low": -inf, "high": inf, "better": None, "needs_probabilities": True}
     "calibration_slope",
     "Calibration slope",
     Basis.CALIBRATION,
-    Fit(partial(_line_influence, fit_slope=True)),
+    Fit(partial(_line_influence, fit_slope=True), rests_on_rarer_class=True),
     formula="b in the logistic regression logit P(positive) = a + b × logit(probability)",
     undefined="the classes' scores do not overlap, or a score of exactly 0 or 1 is wrong",
     **_LINE,
@@ -247,7 +307,7 @@ def calibration_slope(scores: Scores, weight: Array) -> Floats:
     "calibration_intercept",
     "Calibration intercept",
     Basis.CALIBRATION,
-    Fit(partial(_line_influence, fit_slope=False)),
+    Fit(partial(_line_influence, fit_slope=False), rests_on_rarer_class=True),
     formula="a in the logistic regression logit P(positive) = a + logit(probability)",
     undefined=NO_FIT,
     **_LINE,

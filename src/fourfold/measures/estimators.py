@@ -124,6 +124,15 @@ class Mean:
 class PairShare:
     """The share of all pairs of a positive and a negative that is in the right order."""
 
+    span: float = 1.0
+    """How far below 1 the value lies when no pair is, where the share is stretched to another range."""
+
+    def to_value(self, share: Any) -> Any:
+        return self.span * share + (1 - self.span)
+
+    def to_share(self, value: Any) -> Any:
+        return (value - (1 - self.span)) / self.span
+
 
 @dataclass(frozen=True)
 class OfRanks:
@@ -147,6 +156,8 @@ class Fit:
     influence: Callable[[Scores], Influence]
     is_a_distance: bool = False
     """Whether it adds up absolute gaps, and so is no more certain for being near 0, as a share is."""
+    rests_on_rarer_class: bool = False
+    """Whether it is worth no more rows than that class has, as a coefficient is."""
 
 
 @dataclass(frozen=True)

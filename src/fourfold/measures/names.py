@@ -1,13 +1,14 @@
 """From a name as users type it, such as `macro_f1` or `sensitivity`, to what it measures."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, Literal, get_args
 
 from fourfold.base.errors import InputError
 from fourfold.base.text import listing, quote
 from fourfold.measures import binary, calibration, class_scores, overall, ranking  # noqa: F401 - they register
+from fourfold.measures.aliases import OF_MASKS, alias_title
 from fourfold.measures.registry import ALIASES, FAMILIES, METRICS, Basis, Metric
 
 Average = Literal["macro", "micro", "weighted", "samples"]
@@ -23,28 +24,37 @@ class Measure:
     metric: Metric
     average: Average | None = None
     label: int | None = None
+    alias: str | None = field(default=None, compare=False)
+    """The metric's other name that it was asked for by, and is shown under."""
 
     @property
     def name(self) -> str:
         return f"{self.average}_{self.metric.name}" if self.average else self.metric.name
 
     @property
+    def term(self) -> str:
+        """The name as it was asked for."""
+        return self.name.removesuffix(self.metric.name) + (self.alias or self.metric.name)
+
+    @property
     def title(self) -> str:
-        title = self.metric.title
+        title = alias_title(self.alias) if self.alias else self.metric.title
         if not self.average:
             return title
+        if self.average == "macro" and self.alias in OF_MASKS.values():
+            return f"Mean {title}"
         is_a_word = title[1:2].islower() and "'" not in title
         return f"{self.average.capitalize()} {title[0].lower() + title[1:] if is_a_word else title}"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A formula may be a lambda, so a metric is pickled as its name where that finds it again."""
         if _find_metric(self.metric.name):
-            return _restored, (self.metric.name, self.average, self.label)
+            return _restored, (self.metric.name, self.average, self.label, self.alias)
         return Measure, (self.metric, self.average, self.label)
 
 
-def _restored(name: str, average: Average | None, label: int | None) -> Measure:
-    return Measure(parse_measure(name).metric, average, label)
+def _restored(name: str, average: Average | None, label: int | None, alias: str | None) -> Measure:
+    return Measure(parse_measure(name).metric, average, label, alias)
 
 
 def is_of_one_class(metric: Metric) -> bool:
@@ -69,14 +79,20 @@ def plain_name(name: str) -> str:
 def find_measure(name: str) -> Measure | None:
     plain = plain_name(name)
     if metric := _find_metric(plain):
-        return Measure(metric)
+        return _as_named(plain, metric)
     plain = SEGMENTATION_NAMES.get(plain, plain)
     for average in AVERAGES:
         for rest in (plain.removeprefix(f"{average}_"), plain.removesuffix(f"_{average}")):
             metric = _find_metric(rest)
             if metric and average in averages_of(metric):
-                return Measure(metric, average)
+                return _as_named(rest, metric, average)
     return None
+
+
+def _as_named(name: str, metric: Metric, average: Average | None = None) -> Measure:
+    """A number that is only spelt differently, as in `f1.0`, makes no alias."""
+    is_alias = name.rstrip(".0123456789") != metric.name.rstrip(".0123456789")
+    return Measure(metric, average, alias=name if is_alias else None)
 
 
 def parse_measure(name: str) -> Measure:

@@ -1,5 +1,7 @@
 """Metrics of a whole confusion table, with any number of classes."""
 
+from math import inf
+
 import numpy as np
 
 from fourfold.base.arrays import Array, Floats, divide
@@ -79,6 +81,27 @@ def kappa(table: ClassTable) -> Floats:
 
 
 @metric(
+    "gwet_ac1",
+    "Gwet's AC1",
+    Basis.TABLE,
+    OfTable(),
+    aliases=("ac1",),
+    formula="(accuracy - chance) / (1 - chance), where chance is Σ s × (1 - s) / (classes - 1) and s is a"
+    " class's share of all actual and predicted labels",
+    undefined="there is only one class",
+    low=-1.0,
+    listed=False,
+)
+def gwet_ac1(table: ClassTable) -> Floats:
+    """Agreement beyond chance which, unlike kappa, stays high when nearly all rows are of one class."""
+    c, rows = table.counts.as_floats(), np.asarray(table.correct + table.incorrect)
+    shares = divide(c.support + c.predicted, 2 * rows[..., None])
+    classes = (table.chosen | (shares > 0)).sum(-1)
+    by_chance = divide((shares * (1 - shares)).sum(-1), classes - 1)
+    return divide(divide(*accuracy(table)) - by_chance, 1 - by_chance)
+
+
+@metric(
     "linear_kappa",
     "Linear kappa",
     Basis.TABLE,
@@ -120,6 +143,41 @@ def quadratic_kappa(table: ClassTable) -> Floats:
     variances = [(share * (positions - mean) ** 2).sum(-1) for share, mean in zip(shares, means, strict=True)]
     by_chance = variances[0] + variances[1] + (means[0] - means[1])[..., 0] ** 2
     return 1 - divide(divide(table.scale.squared_distance, c.support.sum(-1)), by_chance)
+
+
+_ON_A_SCALE = {"undefined": "no rows", "needs_order": True, "fewest_classes": 3, "listed": False}
+
+
+@metric(
+    "mean_absolute_error",
+    "Mean absolute error",
+    Basis.TABLE,
+    OfTable(),
+    aliases=("mae",),
+    formula="Σ |predicted - actual| / rows",
+    high=inf,
+    better="lower",
+    **_ON_A_SCALE,
+)
+def mean_absolute_error(table: ClassTable) -> Floats:
+    """For ordered classes, how far the prediction lies from the truth on average."""
+    assert table.scale is not None
+    return divide(table.scale.distance, table.correct + table.incorrect)
+
+
+@proportion(
+    "within_1_accuracy",
+    "Within-1 accuracy",
+    RowShare(lambda decisions: ~decisions.is_far),
+    aliases=("adjacent_accuracy",),
+    formula="rows with |predicted - actual| ≤ 1 / rows",
+    **_ON_A_SCALE,
+)
+def within_1_accuracy(table: ClassTable) -> Ratio:
+    """For ordered classes, the share of rows whose prediction is right or just one step off."""
+    assert table.scale is not None
+    rows = table.correct + table.incorrect
+    return Ratio(np.maximum(rows - table.scale.far, 0), rows)
 
 
 def _wrong_answers(decisions: SingleLabels | LabelSets) -> Array:

@@ -31,6 +31,25 @@ def roc_auc(r: Ranking) -> Floats:
     return np.asarray(np.clip(1 - divide(outranked_by, r.negatives), 0, 1))
 
 
+GINI = PairShare(span=2.0)
+
+
+@metric(
+    "gini",
+    "Gini",
+    Basis.RANKING,
+    GINI,
+    aliases=("accuracy_ratio", "somers_d"),
+    formula="2 × ROC AUC - 1",
+    undefined=ONE_CLASS,
+    low=-1.0,
+    listed=False,
+)
+def gini(r: Ranking) -> Floats:
+    """The ROC AUC as credit scoring gives it, on a scale where 0 is guessing and 1 is perfect."""
+    return np.asarray(GINI.to_value(roc_auc(r)))
+
+
 def _allowance_of_precision(found: Influence, jackknife: Jackknife) -> Influence:
     weight, positives = jackknife.weight, jackknife.rows[0]
     if not positives:

@@ -28,9 +28,7 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
     """Why this kind of input cannot give the measure at all; None where it can."""
     metric, decisions = measure.metric, sample.decisions
     if sample.are_flags:
-        is_plain_share = isinstance(metric.estimator, RowShare) and not metric.estimator.of_each_label
-        applies = is_plain_share and not metric.needs_order and measure.label is None
-        return None if applies else "right-or-wrong flags have no classes or scores"
+        return None if _is_plain_share(measure) else "right-or-wrong flags have no classes or scores"
     if not metric.is_of_decisions:
         if scores_for(measure, sample) is not None:
             return None
@@ -49,6 +47,8 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
         if isinstance(decisions, LabelSets):
             takes_sets = isinstance(metric.estimator, RowShare) and not metric.needs_order
             return None if takes_sets else "needs one label a row"
+        if metric.fewest_classes > (len(decisions.chosen) if measure.label is None else 2):
+            return spoken(f"needs a scale of three or more classes, which {Options.labels} can list")
         unordered = metric.needs_order and decisions.positions is None and measure.label is None
         return (
             spoken(f"needs every answer on one scale: give the classes' order with {Options.labels}")
@@ -64,10 +64,22 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
     return None
 
 
-def _why_not_of_entities(measure: Measure, sample: Sample) -> str | None:
+def _is_plain_share(measure: Measure) -> bool:
+    """Whether it needs to know only which rows were right."""
     metric, kind = measure.metric, measure.metric.estimator
-    if isinstance(kind, RowShare) and not kind.of_each_label and measure.label is None:
+    return (
+        isinstance(kind, RowShare)
+        and not (kind.of_each_label or metric.needs_order)
+        and measure.label is None
+    )
+
+
+def _why_not_of_entities(measure: Measure, sample: Sample) -> str | None:
+    metric = measure.metric
+    if _is_plain_share(measure):
         return None
+    if metric.needs_order:
+        return "entities lie on no scale"
     if metric.basis is Basis.TABLE or metric.needs_true_negatives:
         return "entities have no true negatives"
     if measure.average == "samples":

@@ -14,9 +14,10 @@ from fourfold.inference.intervals import class_intervals, interval
 from fourfold.inference.settings import Interval, Intervals, Settings
 from fourfold.interpret.population import Population
 from fourfold.interpret.predictions import Predictions
+from fourfold.measures.aliases import OF_MASKS
 from fourfold.measures.binary import at_prevalence
-from fourfold.measures.names import Measure, is_of_one_class, parse_measure
-from fourfold.measures.registry import Basis
+from fourfold.measures.names import Measure, find_measure, is_of_one_class, parse_measure
+from fourfold.measures.registry import Basis, Metric
 from fourfold.measures.values import class_of, value_of, why_inapplicable, why_undefined
 from fourfold.options import Options
 from fourfold.results.estimate import Estimate
@@ -26,12 +27,6 @@ from fourfold.tally.decisions import LabelSets, SingleLabels
 from fourfold.tally.sample import Sample
 
 ACCURACY_TITLES = {"multilabel": "Exact match", "spans": "Token accuracy"}
-MASK_TITLES = {
-    "jaccard": "IoU",
-    "macro_jaccard": "Mean IoU",
-    "f1": "Dice",
-    "macro_f1": "Mean Dice",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,17 +120,25 @@ class Estimates:
     def name_of(self, measure: Measure) -> str:
         return measure.name + self._class_suffix(measure)
 
+    @cached_property
+    def _aliases(self) -> dict[Metric, str | None]:
+        """For each metric that an option names, the first name that it goes by there."""
+        found = filter(None, (find_measure(name.partition("[")[0]) for name in names_in(self.options)))
+        return {measure.metric: measure.alias for measure in reversed(list(found))}
+
+    def as_shown(self, measure: Measure) -> Measure:
+        """Under the alias that it was asked for by, or that readers of masks know it by."""
+        alias = measure.alias or self._aliases.get(measure.metric)
+        if not alias and self.predictions.are_masks and measure.average in (None, "macro"):
+            alias = OF_MASKS.get(measure.metric.name)
+        return replace(measure, alias=alias)
+
     def term_of(self, measure: Measure) -> str:
-        """The name for a reader, who knows two metrics of masks by their aliases."""
-        name = measure.name
-        if self.predictions.are_masks and name in MASK_TITLES:
-            name = name.replace("jaccard", "iou").replace("f1", "dice")
-        return name + self._class_suffix(measure)
+        return self.as_shown(measure).term + self._class_suffix(measure)
 
     def title_of(self, measure: Measure) -> str:
-        if self.predictions.are_masks and measure.name in MASK_TITLES:
-            return MASK_TITLES[measure.name] + self._class_suffix(measure)
-        if measure.name == "accuracy" and measure.label is None:
+        measure = self.as_shown(measure)
+        if measure.term == "accuracy" and measure.label is None:
             return ACCURACY_TITLES.get(self.predictions.classes.task, measure.title)
         return measure.title + self._class_suffix(measure) + " per run" * (self._runs_counted(measure) > 1)
 
@@ -217,6 +220,12 @@ def estimated_together(values: list[float], intervals: Intervals, measure: Measu
         )
         for value, low, high in zip(values, intervals.low.tolist(), intervals.high.tolist(), strict=False)
     ]
+
+
+def names_in(options: Options) -> list[str]:
+    """The metrics that are asked for, guarded, ruled on or sought, as they were typed."""
+    sought = filter(None, (options.maximize, options.minimize))
+    return [*options.metric, *options.guard, *(parse_rule(rule).subject for rule in options.require), *sought]
 
 
 def check_names(options: Options) -> None:

@@ -51,6 +51,8 @@ class Scale(NamedTuple):
     """Where ordered classes lie, and how far the predictions were from the truth along them."""
 
     positions: Floats
+    far: Floats
+    """The rows that were more than one step off."""
     distance: Floats
     squared_distance: Floats
 
@@ -73,7 +75,8 @@ class ClassTable:
         pairs = ((c.tn, c.tp), (c.fn, c.fp), (c.fp, c.fn), (c.tp, c.tn))
         wrong = c.fp + c.fn
         counts = Counts(*(np.stack(pair, axis=-1) for pair in pairs))
-        return cls(counts, np.ones(2, bool), c.tp + c.tn, wrong, scale=Scale(np.arange(2.0), wrong, wrong))
+        scale = Scale(np.arange(2.0), np.zeros_like(wrong), wrong, wrong)
+        return cls(counts, np.ones(2, bool), c.tp + c.tn, wrong, scale=scale)
 
     @property
     def averaged(self) -> Flags:
@@ -85,7 +88,7 @@ class ClassTable:
         """The table of the same truth, had every answer been right."""
         c, nothing = self.counts, np.zeros_like(self.incorrect)
         counts = Counts(c.support, np.zeros_like(c.fp), np.zeros_like(c.fn), c.tn + c.fp)
-        return self.with_sums([*counts.parts, self.correct + self.incorrect, nothing, nothing, nothing])
+        return self.with_sums([*counts.parts, self.correct + self.incorrect, *[nothing] * 4])
 
     @property
     def sums(self) -> list[Array]:
@@ -141,7 +144,9 @@ class SingleLabels:
         scale = None
         if self.positions is not None:
             distance = self.distance
-            scale = Scale(self.positions, (weight * distance).sum(-1), (weight * distance**2).sum(-1))
+            scale = Scale(
+                self.positions, *((weight * each).sum(-1) for each in (self.is_far, distance, distance**2))
+            )
         return ClassTable(counts, self.chosen, correct, incorrect, scale=scale)
 
     @property
@@ -153,6 +158,10 @@ class SingleLabels:
         """How far each cell's prediction lies from the truth, if the classes are ordered."""
         assert self.positions is not None
         return np.abs(self.positions[self.actual] - self.positions[self.predicted])
+
+    @property
+    def is_far(self) -> Flags:
+        return self.distance > 1
 
     def of_cells(self, index: Ints, mass: Mass) -> "SingleLabels":
         return replace(self, actual=self.actual[index], predicted=self.predicted[index], mass=mass)

@@ -35,6 +35,7 @@ from fourfold.results.evaluation.binned import bin_notes, bins_document
 from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.confusion import Confusion
 from fourfold.results.evaluation.design import design_document, proxy_sections
+from fourfold.results.evaluation.gains import DECILES, gains
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import mistakes
 from fourfold.results.evaluation.sections import (
@@ -236,6 +237,10 @@ class Evaluation(Result):
     def gain_curve(self, label: Any = None) -> "pl.DataFrame":
         """`threshold`, `predicted_rate`, `gain` and `lift`."""
         return _frame(curves.curve(self._model, formulas.gain, _named(label)))
+
+    def gains(self, groups: int = DECILES, label: Any = None) -> "pl.DataFrame":
+        """The rows in groups of equal size by score, with each one's rate, lift, capture and KS."""
+        return _frame(gains(self._model, groups, _named(label)))
 
     def decision_curve(self, thresholds: Iterable[float] | None = None, label: Any = None) -> "pl.DataFrame":
         """`threshold`, the model's `net_benefit`, and that of `treat_all`."""

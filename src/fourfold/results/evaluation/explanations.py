@@ -10,6 +10,7 @@ import numpy as np
 from fourfold.base.text import amount, quote
 from fourfold.measures.estimators import PairShare
 from fourfold.measures.names import Measure
+from fourfold.measures.ranking import roc_auc
 from fourfold.measures.registry import Basis
 from fourfold.measures.values import class_of, pooled_counts, scores_for
 from fourfold.render.numbers import figure
@@ -98,6 +99,11 @@ def _formula(model: Estimates, measure: Measure) -> tuple[str, str | None]:
         scores = scores_for(measure, sample)
         if not isinstance(metric.estimator, PairShare) or not isinstance(scores, Scores):
             return metric.formula, None
+        if metric.name == "gini":
+            return (
+                metric.formula,
+                f"2 × {figure(float(roc_auc(scores.ranking)))} - 1",
+            )
         positives, negatives = float(scores.ranking.positives), float(scores.ranking.negatives)
         pairs = round(np.nan_to_num(model.estimate(measure).value) * positives * negatives, 3)
         return metric.formula, f"{amount(pairs)} / ({amount(positives)} × {amount(negatives)})"
@@ -145,10 +151,10 @@ def _of_many_classes(model: Estimates, measure: Measure, table: ClassTable) -> t
     metric, c = measure.metric, table.counts.as_floats()
     if metric.ratio is not None:
         part, whole = (amount(float(count)) for count in metric.ratio(table))
-        return (
-            f"{'right' if metric.better == 'higher' else 'wrong'} answers / all answers",
-            f"{part} / {whole}",
-        )
+        answers = f"{'right' if metric.better == 'higher' else 'wrong'} answers / all answers"
+        return metric.formula if metric.needs_order else answers, f"{part} / {whole}"
+    if metric.name == "mean_absolute_error" and table.scale:
+        return metric.formula, f"{amount(float(table.scale.distance))} / {amount(c.support.sum())}"
     if metric.name == "balanced_accuracy":
         labels = np.flatnonzero((c.support > 0) & table.chosen)
         terms = [f"{amount(c.tp[k])}/{amount(c.support[k])}" for k in labels[:MOST_TERMS]]

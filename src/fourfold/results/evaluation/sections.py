@@ -7,6 +7,7 @@ import numpy as np
 from fourfold.base.mentions import mention, spoken
 from fourfold.base.text import amount, plural, quotes
 from fourfold.interpret.dataset import Dataset
+from fourfold.measures.aliases import CAPITALS
 from fourfold.measures.names import AVERAGES, Measure, find_measure
 from fourfold.render.numbers import exact, figure, interval_title, short, span, span_or_reason
 from fourfold.render.sections import Heading, Paragraph, Section, Table
@@ -22,7 +23,6 @@ WORST_CLASSES = 10
 # Papers on segmentation list every class, and the usual data sets have no more.
 MOST_CLASSES_OF_MASKS = 40
 SHORT_TITLES = {
-    "fpr": "FPR",
     "predicted_rate": "pred. rate",
     "macro_f1": "macro F1",
     "roc_auc": "AUC",
@@ -73,7 +73,7 @@ def introduction(
 
 def short_title(model: Estimates, measure: Measure) -> str:
     name = model.term_of(measure)
-    return SHORT_TITLES.get(name, name)
+    return SHORT_TITLES.get(name, name.upper() if name in CAPITALS else name)
 
 
 def where_all_are() -> str:
@@ -131,7 +131,7 @@ def class_sections(model: Estimates) -> list[Section]:
     main, most = "f1", MOST_CLASSES_IN_PRINT
     if model.predictions.are_masks:
         names, main, most = ["precision", "recall", "dice", "iou"], "iou", MOST_CLASSES_OF_MASKS
-    of_main, title = model.by_class(main), SHORT_TITLES[main]
+    of_main, title = model.by_class(main), short_title(model, model.measure(main))
     shown = [
         k
         for k in range(len(classes.names))
@@ -169,7 +169,7 @@ def class_sections(model: Estimates) -> list[Section]:
     header = [
         classes.nouns[0],
         "support",
-        *(SHORT_TITLES.get(name, name) for name in names),
+        *(short_title(model, model.measure(name)) for name in names),
     ]
     interval = interval_title(model.options) and f"{title} {interval_title(model.options)}"
     return [*sections, Table([*header, interval], rows, "l" + "r" * len(header[1:]) + "l")]

@@ -43,7 +43,8 @@ class Outlook(NamedTuple):
 
 
 def can_imagine(measure: Measure) -> bool:
-    return not measure.average and isinstance(measure.metric.estimator, Share | RowShare | PairShare)
+    metric = measure.metric
+    return not (measure.average or metric.low) and isinstance(metric.estimator, Share | RowShare | PairShare)
 
 
 def imagined(measure: Measure, wishes: Wishes) -> Outlook:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fourfold.base.arrays import Floats
 from fourfold.base.errors import InputError
-from fourfold.inference.delong import auc_influence
+from fourfold.inference.delong import pair_influence
 from fourfold.inference.influence import influence_of, table_influence
 from fourfold.inference.intervals import interval
 from fourfold.inference.paired import difference
@@ -53,7 +53,7 @@ def cell_influence(measure: Measure, sample: Sample) -> Floats:
     if measure.metric.is_of_decisions and not isinstance(kind, Mean):
         return table_influence(measure, sample)
     if isinstance(kind, PairShare) and isinstance(scores, Scores):
-        return auc_influence(scores, float(value_of(measure, sample)))
+        return pair_influence(kind, scores, float(value_of(measure, sample)))
     return influence_of(measure, sample).cells
 
 

@@ -69,7 +69,9 @@ def spread_in(bands: Bands, measure: Measure) -> Floats:
     sample = Sample(mass, decisions, positive, scores)
     if not measure.metric.is_of_decisions and not np.isfinite(value_of(measure, sample)):
         # The bands do not keep the score of each class, so the decisions stand in for those.
-        measure = replace(measure, metric=parse_measure("f1" if measure.average else "accuracy").metric)
+        measure = replace(
+            measure, alias=None, metric=parse_measure("f1" if measure.average else "accuracy").metric
+        )
     moves = cell_influence(measure, sample).reshape(chances.shape)
     moves -= (moves * chances).sum(1, keepdims=True)
     return np.nan_to_num(np.asarray(np.sqrt((moves**2 * chances).sum(1)), np.float64), posinf=0)
