@@ -101,7 +101,8 @@ class Options:
         MEANING,
         kinds.THRESHOLDS,
         "A row is positive when score >= this. Probabilities are cut at 0.5 otherwise. Models that are"
-        " compared may have one each.",
+        " compared may have one each. So may the labels of a multilabel model: as a dict, or a JSON file for"
+        " the command.",
     )
     score_of = Option(
         MEANING,
@@ -167,8 +168,7 @@ class Options:
                 f"A higher logit is more positive. Give {Options.logits} or {Options.lower_is_positive}, not"
                 " both."
             )
-        cuts = kinds.as_list(self.threshold.values() if isinstance(self.threshold, dict) else self.threshold)
-        if self.logits and not all(0 <= (cut or 0) <= 1 for cut in cuts):
+        if self.logits and not all(0 <= cut <= 1 for cut in kinds.numbers_in(self.threshold)):
             raise InputError(
                 f"With {Options.logits} the threshold is a probability. Give a {Options.threshold} between 0"
                 " and 1."

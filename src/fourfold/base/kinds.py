@@ -12,7 +12,9 @@ from fourfold.base.spelling import as_label
 from fourfold.base.text import listing, quote, quotes
 
 Parsed = TypeVar("Parsed", covariant=True)
-Thresholds = float | list[float | None] | dict[str, float | None] | None
+# One model's threshold, or those of its labels.
+Cut = float | dict[str, float] | None
+Thresholds = float | list[Cut] | dict[str, Cut] | None
 
 DEFAULT_STEPS, MOST_STEPS = 1024, 1 << 20
 
@@ -55,16 +57,29 @@ def as_number(value: Any) -> float:
 
 
 def _thresholds(given: Any) -> Thresholds:
-    """One number for all models, or one for each: in their order, or by name."""
+    """One for all models, or one for each: in their order, or by name. Each may be one for each label."""
 
-    def number(value: Any) -> float | None:
+    def is_named(value: Any) -> bool:
+        # A pandas Series that is indexed by name must not be read in its order.
+        return isinstance(value, Mapping) or any(isinstance(x, str) for x in getattr(value, "keys", tuple)())
+
+    def cut(value: Any) -> Cut:
+        if is_named(value):
+            return {str(label): as_number(each) for label, each in value.items()}
         return None if value is None else as_number(value)
 
-    # A pandas Series that is indexed by name must not be read in its order.
-    if isinstance(given, Mapping) or any(isinstance(name, str) for name in getattr(given, "keys", tuple)()):
-        return {str(name): number(value) for name, value in given.items()} or None
-    values = [*map(number, as_list(given) if getattr(given, "ndim", 1) else [given])]
-    return values[0] if len(values) == 1 else values
+    if is_named(given):
+        return {str(name): cut(value) for name, value in given.items()} or None
+    values = [*map(cut, as_list(given) if getattr(given, "ndim", 1) else [given])]
+    return values[0] if len(values) == 1 and not isinstance(values[0], dict) else values
+
+
+def numbers_in(thresholds: Any) -> list[float]:
+    """Of every model and label."""
+    if isinstance(thresholds, dict | list):
+        parts = thresholds.values() if isinstance(thresholds, dict) else thresholds
+        return [number for part in parts for number in numbers_in(part)]
+    return as_list(thresholds)
 
 
 def as_share(value: Any) -> float:
@@ -153,7 +168,7 @@ IGNORED: Kind[list[str] | None] = Kind(
 RENAMING: Kind[Mapping[str, str]] = Kind(Mapping[Any, Any] | None, _renaming, {}, "FROM=TO", repeats=True)
 NUMBER: Kind[float | None] = Kind(float | None, as_number, None, "NUMBER")
 THRESHOLDS: Kind[Thresholds] = Kind(
-    float | Iterable[float | None] | Mapping[str, float | None] | None, _thresholds, None, "NUMBER"
+    float | Iterable[Any] | Mapping[Any, Any] | None, _thresholds, None, "NUMBER|FILE"
 )
 MARGIN: Kind[float | None] = Kind(float | None, _margin, None, "NUMBER")
 SHARE: Kind[float | None] = Kind(float | None, as_share, None, "SHARE")

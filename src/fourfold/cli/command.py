@@ -10,6 +10,8 @@ from fourfold.base.kinds import COLUMN, STEPS, as_list
 from fourfold.base.option import Option, Stage
 from fourfold.cli.flags import WRITTEN, as_keywords, expanded, the_last
 from fourfold.cli.targets import check_outputs
+from fourfold.cli.threshold_files import file_in
+from fourfold.options import Options
 
 FILES = "A FILE is a data file, a folder of parts, a saved tally, or - for standard input."
 
@@ -64,6 +66,7 @@ class Command(click.Command):
         for flag in self.flags:
             if flag.kind.metavar == "FILE":
                 (outputs if flag.kind is WRITTEN else inputs).extend(filter(None, as_list(typed[flag.name])))
+        inputs += filter(None, map(file_in, as_list(typed.get(Options.threshold.name))))
         check_outputs(outputs, inputs)
         self._work(paths, **as_keywords(self.flags, typed))
 

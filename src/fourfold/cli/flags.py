@@ -15,6 +15,7 @@ from fourfold.base.kinds import Kind
 from fourfold.base.option import Option, Stage
 from fourfold.base.text import quote, quotes
 from fourfold.cli.output import tell
+from fourfold.cli.threshold_files import file_in, read_thresholds
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.results.diagnosis.keywords import FEATURES
 from fourfold.sources.paths import check_outside_tables, natural_order
@@ -40,8 +41,9 @@ GAINS = flag(
 LABELS_FROM = flag("labels_from", FILE, "The classes, from a file with one a line.", Stage.MEANING)
 THRESHOLDS = replace(
     Options.threshold,
-    kind=replace(kinds.THRESHOLDS, metavar="[MODEL=]NUMBER", repeats=True),
-    help="A row is positive when score >= this, or else 0.5. To compare, one for all models or one for each.",
+    kind=replace(kinds.THRESHOLDS, metavar="[MODEL=]NUMBER|FILE", repeats=True),
+    help="A row is positive when score >= this, or else 0.5. To compare, one for all models or one for each."
+    " A JSON file gives one for each label.",
 )
 
 COSTS = (Options.cost_fp, Options.cost_fn)
@@ -94,8 +96,11 @@ def _from_text(option: Option[Any], typed: Any) -> Any:
         return False
     if option.kind is kinds.RENAMING:
         return dict(_pair(option, text) for text in typed)
-    if option is THRESHOLDS and any("=" in text for text in typed):
-        return _by_model(typed)
+    if option is THRESHOLDS:
+        is_named = any("=" in text and file_in(text) != text for text in typed)
+        return _by_model(typed) if is_named else list(map(_cut, typed))
+    if option is Options.threshold:
+        return [_cut(typed)]
     if option.kind is kinds.CLASSES:
         return comma_separated(typed)
     if option is FEATURES:
@@ -152,8 +157,12 @@ def _pair(option: Option[Any], text: str) -> tuple[str, str]:
     return old, new
 
 
-def _by_model(typed: Sequence[str]) -> dict[str, str]:
-    found = {name: number for name, _, number in (text.rpartition("=") for text in typed)}
+def _cut(text: str) -> str | dict[str, float]:
+    return read_thresholds(text) if file_in(text) == text else text
+
+
+def _by_model(typed: Sequence[str]) -> dict[str, Any]:
+    found = {name: _cut(number) for name, _, number in (text.rpartition("=") for text in typed)}
     if "" in found or len(found) < len(typed):
         raise InputError(
             f"{THRESHOLDS} is {quotes(typed)}. Give each as MODEL=NUMBER, with no model twice, or give only"

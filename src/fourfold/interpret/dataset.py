@@ -36,6 +36,8 @@ class Dataset:
     name: str | None
     rows: Rows | None
     """None for a tally, whose rows are gone."""
+    origin: str = ""
+    """How the answers were made, where a model was fitted or called here: sentences for the methods."""
 
     @classmethod
     def of(cls, content: Content, rows: Rows | None, options: Options, name: str | None) -> "Dataset":

@@ -18,7 +18,7 @@ from fourfold.interpret.label_checks import check_comparable, stray_answer_notes
 from fourfold.interpret.missing import gaps_in
 from fourfold.interpret.predictions import Predictions
 from fourfold.interpret.score_reading import classes_of_columns, on_scale, threshold_for
-from fourfold.interpret.stated_thresholds import stated_thresholds
+from fourfold.interpret.stated_thresholds import of_each_label, stated_cuts
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded
 from fourfold.tally.decisions import Members
@@ -50,7 +50,7 @@ class MultilabelReader:
         unknown = self._unknown(found, places)
         actual = self._members(ACTUAL, found[ACTUAL], places, unknown)
         results = []
-        for number, stated in enumerate(stated_thresholds(self.options, self.layout.models)):
+        for number, stated in enumerate(stated_cuts(self.options, self.layout.models)):
             key, score = numbered("predicted", number), numbered("score", number)
             given = self._members(key, found[key], places, unknown) if key in found else None
             result = Predictions(
@@ -69,8 +69,17 @@ class MultilabelReader:
                     one_class_a_row=False,
                 )
                 scored = replace(scored, classes=np.array([places[label] for label in found[score]]))
-                threshold = threshold_for(scored, classes, stated, has_labels=given is not None)
-                result = replace(result, scored=scored, threshold=threshold)
+                if isinstance(stated, dict):
+                    result = replace(result, label_thresholds=of_each_label(stated, found[score]))
+                else:
+                    threshold = threshold_for(scored, classes, stated, has_labels=given is not None)
+                    result = replace(result, threshold=threshold)
+                result = replace(result, scored=scored)
+            elif isinstance(stated, dict):
+                raise InputError(
+                    f"{Options.threshold} cuts scores, and there are only predicted labels. Name the scores"
+                    f" with {Options.score}."
+                )
             results.append(result)
         return results
 

@@ -12,6 +12,7 @@ from fourfold.base.errors import InputError
 from fourfold.interpret.classes import Classes
 from fourfold.interpret.elements import KEEP_SCORES
 from fourfold.interpret.population import Population
+from fourfold.interpret.stated_thresholds import of_each_label
 from fourfold.options import Options
 from fourfold.tally.cells import Coded
 from fourfold.tally.decisions import NO_MEMBERS, LabelSets, Members, SingleLabels
@@ -105,6 +106,8 @@ class Predictions:
     share: TableShare | None = field(default=None, kw_only=True)
     summary: ScoreSummary | None = None
     """What a meter kept in place of a score for each class."""
+    label_thresholds: Mapping[str, float] | None = field(default=None, kw_only=True)
+    """In place of `threshold`, one for each column of scores, in their order."""
 
     def __getitem__(self, index: Ints) -> "Predictions":
         """Some of the cells, with the classes, the threshold and all else as decided on the whole."""
@@ -135,17 +138,34 @@ class Predictions:
             self.mass.n if self.spans is None else self.mass.n * (self.spans.outcome <= Outcome.WRONG_TOKEN)
         )
 
-    def at(self, threshold: float) -> "Predictions":
-        if self.classes.task != "multilabel" or self.scored is None:
+    @property
+    def cuts(self) -> float | tuple[float, ...] | None:
+        """The threshold or those of the labels, to tell whether and where models were cut."""
+        return self.threshold if self.label_thresholds is None else tuple(self.label_thresholds.values())
+
+    @property
+    def scored_labels(self) -> list[str]:
+        """The label of each column of scores, where a row has several labels; else none."""
+        if self.classes.task != "multilabel" or self.scored is None or self.scored.classes is None:
+            return []
+        return [self.classes.names[place] for place in self.scored.classes]
+
+    def at(self, threshold: float | Mapping[str, float]) -> "Predictions":
+        if not self.scored_labels:
             self._one_score()
-        if self.scored and self.scored.grid:
-            self.scored.grid.check(threshold, self.scored.values)
-        moved = replace(
-            self,
-            threshold=threshold,
-            invalid=None,
-            population=self.population and self.population.at(threshold),
-        )
+        if isinstance(threshold, Mapping):
+            if not self.scored_labels:
+                raise InputError("A row has one class here, and so there is one threshold. Give a number.")
+            moved = replace(
+                self, threshold=None, label_thresholds=of_each_label(threshold, self.scored_labels)
+            )
+        else:
+            if self.scored and self.scored.grid:
+                self.scored.grid.check(threshold, self.scored.values)
+            population = self.population and self.population.at(threshold)
+            moved = replace(
+                self, threshold=threshold, label_thresholds=None, invalid=None, population=population
+            )
         # The sorted scores do not depend on the threshold, so they are handed on.
         vars(moved).update(scores=self.scores, class_scores=self.class_scores)
         return moved
@@ -202,13 +222,13 @@ class Predictions:
     @cached_property
     def predicted(self) -> Ints | Members | None:
         scored, positive = self.scored, self.classes.positive
-        if scored is None or (self.threshold is None and self.given is not None):
+        if scored is None or (self.cuts is None and self.given is not None):
             return self.given
-        if self.threshold is None:
+        if self.cuts is None:
             if scored.classes is None or self.classes.task == "multilabel":
                 return None
             return np.asarray(scored.classes[scored.values.argmax(1)])
-        cut = scored.sign * self.threshold
+        cut = scored.sign * np.array(self.cuts, np.float64)
         if self.classes.task == "multilabel":
             assert scored.classes is not None
             cell, column = Members.of(scored.values >= cut)

@@ -13,7 +13,7 @@ from fourfold.interpret.contestants import COUNT_TOGETHER, contestants
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.model_files import STACKED
 from fourfold.interpret.model_names import baseline_first, distinct_names
-from fourfold.interpret.stated_thresholds import stated_thresholds
+from fourfold.interpret.stated_thresholds import stated_cuts
 from fourfold.options import MADE_COUNTS, Options, options_of
 from fourfold.render.frames import Document, typed_frame, wide_frame
 from fourfold.render.sections import Section
@@ -310,7 +310,7 @@ def named_models(dataset: Dataset) -> tuple[list[str], list[Estimates]]:
     """Names that differ, and each model under its own threshold. The baseline comes first."""
     names, thresholds = (
         distinct_names(dataset.layout),
-        stated_thresholds(dataset.options, dataset.layout.models),
+        stated_cuts(dataset.options, dataset.layout.models),
     )
     models = baseline_first(dataset.models, dataset.layout, dataset.options)
     estimates = [Estimates(m, dataset.options.but(threshold=thresholds[m.number])) for m in models]

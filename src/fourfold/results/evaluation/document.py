@@ -56,6 +56,11 @@ def counts_document(model: Estimates) -> Document:
     return four | {"correct": table.correct.item(), "incorrect": table.incorrect.item()}
 
 
+def thresholds_document(model: Estimates) -> Document | None:
+    own = model.predictions.label_thresholds
+    return None if own is None else {label: finite(threshold) for label, threshold in own.items()}
+
+
 def valid_document(model: Estimates) -> Document | None:
     if not model.invalid_answers:
         return None
@@ -111,6 +116,8 @@ def evaluation_records(report: Document) -> Iterator[Document]:
         for name in ("threshold", "cost")
         if report.get(name) is not None
     )
+    for label, threshold in (report["thresholds"] or {}).items():
+        yield {"metric": "threshold", "class": label, "value": threshold}
     for each in report["classes"]:
         yield {"metric": "support", "class": each["label"], "value": each["support"]}
         yield from figure_records(each, {"class": each["label"]})

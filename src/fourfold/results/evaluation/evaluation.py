@@ -1,6 +1,7 @@
 """One model's evaluation."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -19,7 +20,7 @@ from fourfold.interpret.picking import SAMPLE_COLUMNS
 from fourfold.interpret.plain_codes import dataset_of_codes
 from fourfold.interpret.planning import Output
 from fourfold.interpret.score_reading import OUT_OF_RANGE
-from fourfold.interpret.stated_thresholds import stated_thresholds
+from fourfold.interpret.stated_thresholds import stated_cuts
 from fourfold.measures import curves as formulas
 from fourfold.measures.names import Measure
 from fourfold.measures.ranking import partial_auc
@@ -137,6 +138,14 @@ class Evaluation(Result):
         return self._model.predictions.threshold
 
     @property
+    def thresholds(self) -> dict[Any, float] | None:
+        """By label, where each label was cut at a threshold of its own; else None."""
+        own, names = self._model.predictions.label_thresholds, self._model.predictions.classes.labels
+        return (
+            None if own is None else {x: own[n] for n, x in zip(names, self.labels, strict=True) if n in own}
+        )
+
+    @property
     def rows(self) -> int:
         """How many rows were used."""
         return self._model.rows
@@ -215,11 +224,13 @@ class Evaluation(Result):
         """The rows that were predicted wrongly, with all their columns, most confident first."""
         return mistakes(self._dataset, self._model, top)
 
-    def at(self, threshold: float) -> "Evaluation":
-        """The same scores, cut at another threshold."""
-        (checked,) = stated_thresholds(self._model.options.but(threshold=threshold), ["this one"])
+    def at(self, threshold: float | Mapping[Any, float]) -> "Evaluation":
+        """The same scores, cut at another threshold. With several labels a row, each may have its own."""
+        (checked,) = stated_cuts(self._model.options.but(threshold=threshold), ["this one"])
         if checked is None:
             raise InputError("at() needs a threshold, as in at(0.3).")
+        if isinstance(checked, dict):
+            return self._with(replace(self._model, predictions=self._model.predictions.at(checked)))
         return self._with(self._model.at(checked))
 
     def sweep(self, *metrics: str) -> "pl.DataFrame":
@@ -304,6 +315,7 @@ class Evaluation(Result):
             "columns": dataset.layout.of_model(model.predictions.number),
             "positive": None if classes.positive is None else classes.names[classes.positive],
             "threshold": finite(model.predictions.threshold),
+            "thresholds": document.thresholds_document(model),
             "level": model.options.level,
             "bins": bins_document(model),
             "labels": [] if model.sample.are_flags else list(classes.labels),

@@ -63,7 +63,8 @@ def mistakes(
 
 
 def _cut_like(model: Estimates, models: list[Predictions]) -> Predictions:
-    rows, threshold = models[model.predictions.number], model.predictions.threshold
+    predictions = model.predictions
+    rows, threshold = models[predictions.number], predictions.label_thresholds or predictions.threshold
     return rows if threshold is None else rows.at(threshold)
 
 

@@ -25,7 +25,7 @@ def _mark(series: Series, metrics: tuple[str, str]) -> Point | None:
     """Predicted labels that were given, or picked by the highest score, need not lie on the curve."""
     predictions = series.model.predictions
     is_cut = series.scores is predictions.scores or predictions.classes.task == "multilabel"
-    if predictions.threshold is None or not is_cut:
+    if predictions.cuts is None or not is_cut:
         return None
     return series.estimate(metrics[0]).value, series.estimate(metrics[1]).value
 
