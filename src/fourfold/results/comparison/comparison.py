@@ -201,7 +201,7 @@ class Comparison(Result):
     def errors(self, top: int | None = None) -> "pl.DataFrame":
         """The broken rows, with all their columns, most confident first."""
         models = self._differences.models
-        return mistakes(self._dataset, models[self._challenger], top, right_in=models[0])
+        return mistakes(self._dataset, models[self._challenger], right_in=models[0]).frame(top)
 
     def to_dict(self) -> dict[str, Any]:
         differences = self._differences

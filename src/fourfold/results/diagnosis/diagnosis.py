@@ -141,7 +141,7 @@ class Diagnosis(Result):
         *old, new = self._models.values()
         if not self._found.segments:
             return {}
-        wrong = mistakes(self._dataset, new, None, *old)
+        wrong = mistakes(self._dataset, new, *old).frame(None)
         index = wrong.to_series(wrong.width - 2).to_numpy()
         return {
             f"{'Broken rows' if old else 'Mistakes'} where {each.rule}": wrong[

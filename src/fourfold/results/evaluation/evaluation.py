@@ -222,7 +222,7 @@ class Evaluation(Result):
 
     def errors(self, top: int | None = None) -> "pl.DataFrame":
         """The rows that were predicted wrongly, with all their columns, most confident first."""
-        return mistakes(self._dataset, self._model, top)
+        return mistakes(self._dataset, self._model).frame(top)
 
     def at(self, threshold: float | Mapping[Any, float]) -> "Evaluation":
         """The same scores, cut at another threshold. With several labels a row, each may have its own."""

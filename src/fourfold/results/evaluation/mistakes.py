@@ -1,5 +1,6 @@
 """The rows behind the numbers. This reads the data a second time."""
 
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -19,21 +20,54 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-def mistakes(
-    dataset: Dataset, model: Estimates, top: int | None, right_in: Estimates | None = None
-) -> "pl.DataFrame":
-    """The rows that a model got wrong, most confident first; with `right_in`, those that this got right."""
-    import polars as pl
+@dataclass(frozen=True, eq=False)
+class MistakeList:
+    """The mistakes in order. Their rows are fetched only for `frame`, so counting them costs little."""
 
-    if top is not None and top < 0:
-        raise InputError(f"top must not be negative, but is {top}. Give 0 or more.")
+    dataset: Dataset
+    rows: Predictions
+    places: Ints
+    """Where in the source each cell of `rows` is."""
+    cells: Ints
+    order: str
+    """In words."""
+    elements: Ints | None = None
+    """Where a row is an array, how many of its elements have each mistake."""
+
+    def among(self, places: Ints) -> "MistakeList":
+        kept = np.isin(self.places[self.cells], places)
+        return replace(
+            self, cells=self.cells[kept], elements=None if self.elements is None else self.elements[kept]
+        )
+
+    def frame(self, top: int | None) -> "pl.DataFrame":
+        import polars as pl
+
+        if top is not None and top < 0:
+            raise InputError(f"top must not be negative, but is {top}. Give 0 or more.")
+        rows, cells = self.rows, self.cells[:top]
+        counts = {} if self.elements is None else {"elements": pl.Series(self.elements[:top], dtype=pl.Int64)}
+        index = self.places[cells]
+        frame = self.dataset.rows_needed("Listing the mistakes").at(index)
+        added = {"row_index": pl.Series(index, dtype=pl.Int64)} | (
+            entity_columns(rows, cells, frame)
+            if rows.spans
+            else {"error": pl.Series(_described(rows, cells), dtype=pl.String), **counts}
+        )
+        # with_columns would need Polars' threads, which a forked worker has lost.
+        named = [values.alias(free_name(name, frame.columns)) for name, values in added.items()]
+        return frame.hstack(named) if frame.width else pl.DataFrame(named)
+
+
+def mistakes(dataset: Dataset, model: Estimates, right_in: Estimates | None = None) -> MistakeList:
+    """The rows that a model got wrong; with `right_in`, those that this got right."""
     if right_in is not None and model.predictions.mass.has_runs:
         python = ".reports[1].errors()" if dataset.rows else "evaluate(...).errors() on its file alone"
         raise InputError(
             "The runs of two models are not paired, so no row is simply fixed or broken. List each model's"
             f" own mistakes with {mention(python, 'fourfold report --errors on a file of that model alone')}."
         )
-    source = dataset.rows_needed("Listing the mistakes")
+    dataset.rows_needed("Listing the mistakes")
     model.decisions  # noqa: B018 - refuses scores that have no threshold
     models, places = dataset.one_by_one(model.predictions.number)
     rows = _cut_like(model, models)
@@ -42,24 +76,14 @@ def mistakes(
         wrong &= _decisions(_cut_like(right_in, models)).right
     if rows.share and rows.share.absent is not None:
         wrong &= ~rows.share.absent
-    counts = {}
     if rows.spans:
-        cells = wrong_entities(rows, wrong, places)[:top]
-    elif rows.unit == "element":
-        cells, elements = (each[:top] for each in _commonest_first(rows, wrong, places))
-        counts["elements"] = pl.Series(elements, dtype=pl.Int64)
-    else:
-        cells = _boldest_first(rows, wrong)[:top]
-    index = places[cells]
-    frame = source.at(index)
-    added = {"row_index": pl.Series(index, dtype=pl.Int64)} | (
-        entity_columns(rows, cells, frame)
-        if rows.spans
-        else {"error": pl.Series(_described(rows, cells), dtype=pl.String), **counts}
-    )
-    # with_columns would need Polars' threads, which a forked worker has lost.
-    named = [values.alias(free_name(name, frame.columns)) for name, values in added.items()]
-    return frame.hstack(named) if frame.width else pl.DataFrame(named)
+        return MistakeList(
+            dataset, rows, places, wrong_entities(rows, wrong, places), "in the order of the text"
+        )
+    if rows.unit == "element":
+        cells, elements = _commonest_first(rows, wrong, places)
+        return MistakeList(dataset, rows, places, cells, "those with most elements first", elements)
+    return MistakeList(dataset, rows, places, *_boldest_first(rows, wrong))
 
 
 def _cut_like(model: Estimates, models: list[Predictions]) -> Predictions:
@@ -73,9 +97,13 @@ def _decisions(rows: Predictions) -> SingleLabels | LabelSets:
     return rows.sample.decisions
 
 
-def _boldest_first(rows: Predictions, wrong: Flags) -> Ints:
+def _boldest_first(rows: Predictions, wrong: Flags) -> tuple[Ints, str]:
     cells = np.flatnonzero(wrong)
-    return cells[np.argsort(-_boldness(rows)[cells], kind="stable")]
+    boldness = _boldness(rows)[cells]
+    if (boldness == boldness[:1]).all():
+        return cells, "in the order of the data"
+    order = "those with most wrong labels" if isinstance(_decisions(rows), LabelSets) else "most confident"
+    return cells[np.argsort(-boldness, kind="stable")], f"{order} first"
 
 
 def _commonest_first(rows: Predictions, wrong: Flags, places: Ints) -> tuple[Ints, Ints]:
