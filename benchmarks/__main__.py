@@ -18,7 +18,7 @@ PEERS = ("scikit-learn", "rapidstats", "torchmetrics", "PyCM")
 HEADER = ("case", "rows", "ms", "MB", *PEERS, "fastest peer", "its MB", "limit")
 # torchmetrics adds up in float32.
 FLOAT32_TOLERANCE = 1e-4
-SMALL = 1_000
+SMALL, LARGE = 1_000, 10_000_000
 
 
 def show(cells):
@@ -63,8 +63,8 @@ def main(words):
     for case in [*CASES, *LOOPS, ENTITY_F1, SEARCH]:
         for rows in (rows for rows in case.sizes if wanted(f"{case.name} {size(rows)} rows")):
             contenders = {**case.peers, "ours": case.ours}
-            # On few rows, the limit is only the cost of a call.
-            if case.limit and rows > SMALL:
+            # Fewer rows stay in the cache, where reading them again takes next to no time.
+            if case.limit and rows >= LARGE:
                 contenders["limit"] = case.limit
             peers = in_turns(partial(measure_call, case.data(SMALL), case.data(rows)), contenders)
             ours, limit = peers.pop("ours"), peers.pop("limit", None)

@@ -170,7 +170,7 @@ STRING_PEERS = {name: peer for name, peer in macro_f1_peers(10).items() if name 
 
 CASES = [
     Case("F1, int64", SIZES, data.labels, on_arrays(f1), binary_f1_peers(), one_read),
-    Case("F1, bool", SIZES, partial(data.labels, dtype=bool), on_arrays(f1), binary_f1_peers(), one_read),
+    Case("F1, bool", SIZES, partial(data.labels, dtype=bool), on_arrays(f1), binary_f1_peers()),
     Case(
         "F1, weights",
         SIZES,
@@ -201,7 +201,6 @@ CASES = [
         data.names,
         categorical(macro_f1),
         {"scikit-learn": categorical(partial(sk.f1_score, average="macro"))},
-        converted(lambda c: pd.Categorical(c).codes, lambda *c: one_read(*c)()),
     ),
     Case("macro F1, strings", SIZES, data.names, on_arrays(macro_f1), STRING_PEERS),
     Case(
