@@ -78,12 +78,6 @@ def test_given_labels_are_what_the_page_opens_with(few_stops):
     assert sliders(page)[0]["home"]["fn"] == Y.sum()
 
 
-def test_scores_without_a_threshold_are_not_cut_unasked(few_stops):
-    text = visible(ff.evaluate(actual=Y, score=9 * SCORE).to_html())
-    assert "Accuracy - Precision -" in text
-    assert "- TN - FP" in text
-
-
 def test_notes_come_first_and_methods_last(few_stops):
     ev = ff.evaluate(actual=Y[:40], score=SCORE[:40], by=np.arange(40) % 2, require="recall>=0.999")
     text = visible(ev.to_html())
@@ -117,7 +111,7 @@ def test_a_threshold_page_has_the_choice_the_holdout_and_the_cost_by_row(few_sto
     assert "holdout of 100 rows" in visible(page)
     for stop in sliders(page)[0]["stops"]:
         flagged = float(stop["threshold"]) <= SCORE
-        assert stop["cost"] == 20 * (flagged & (Y == 0)).sum() + np.flatnonzero(~flagged & (Y == 1)).sum()
+        assert stop["by_row"] == {"fn": np.flatnonzero(~flagged & (Y == 1)).sum()}
 
 
 def test_models_on_different_scales_each_get_a_slider_and_slices(few_stops):

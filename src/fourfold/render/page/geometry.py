@@ -1,6 +1,7 @@
 """Where the lines, ticks and dots of a chart lie in the page."""
 
 import math
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,14 @@ from fourfold.render.charts.shapes import DotChart, Line, LineChart, Point
 from fourfold.render.charts.thinning import thinned
 
 WIDTH, HEIGHT = 292, 232
+# In print, longer text wraps within its cell.
+LONGEST_UNWRAPPED = 30
+
+
+def characters_across(rows: Iterable[Sequence[str]]) -> int:
+    """About how wide a table is, with the gaps between its columns."""
+    columns = zip(*rows, strict=True)
+    return sum(2 + min(max(map(len, column)), LONGEST_UNWRAPPED) for column in columns)
 
 
 def ticks(ends: Point, most: int = 5) -> list[tuple[float, str]]:

@@ -27,6 +27,12 @@ class Matrix(NamedTuple):
     shades: Sequence[Sequence[float]]
     totals: str
     more: Sequence[Section]
+    omission: str
+    """Which classes are left out, if any are."""
+
+    @property
+    def lines(self) -> list[list[str]]:
+        return [[name, *cells] for name, cells in zip(self.grid.rows, self.cells, strict=True)]
 
 
 class Sortable(NamedTuple):
@@ -50,11 +56,21 @@ class Figures(NamedTuple):
     classes: Sortable | None
 
 
+class CostBox(NamedTuple):
+    name: str
+    mistake: str
+    number: str
+    column: str
+    """What is charged while the box is empty."""
+
+
 class Slider(NamedTuple):
     rule: str
     start: int
     stops: int
-    costs: tuple[str, str]
+    is_cut: bool
+    """Whether the page opens with a threshold or with predicted labels."""
+    costs: Sequence[CostBox]
     data: dict[str, Any]
     """What page.js reads."""
 

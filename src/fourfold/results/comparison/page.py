@@ -18,6 +18,7 @@ from fourfold.results.comparison.slice_sections import changes_chart, slice_chan
 from fourfold.results.comparison.trainings import spread_sections
 from fourfold.results.evaluation.charts.catalogue import Catalogue
 from fourfold.results.evaluation.methods import OF_TRAININGS, methods_by_metric
+from fourfold.results.evaluation.page.figures import MOST_CLASS_ROWS, MOST_CLASSES_IN_A_MATRIX
 from fourfold.results.evaluation.page.panels import panel
 from fourfold.results.evaluation.page.parts import (
     MOST_SLICES,
@@ -26,6 +27,7 @@ from fourfold.results.evaluation.page.parts import (
     line_charts,
     slice_group,
 )
+from fourfold.results.evaluation.sections import where_all_are
 
 TESTS = {
     "mcnemar": "McNemar's test",
@@ -49,19 +51,22 @@ def comparison_parts(printout: Printout, catalogue: Catalogue) -> list[PagePart]
     differences, charts, models = printout.differences, line_charts(catalogue), catalogue.models
     tables: list[PagePart] = []
     classes: list[PagePart] = []
+    room = max(MOST_CLASS_ROWS // len(differences.challengers), MOST_CLASSES_IN_A_MATRIX)
     for number in differences.challengers:
         heading = pair_heading(differences, number)
         tables += [*heading, _named_in_full(difference_table(differences, number), differences, number)]
         tables += row_change_sections(differences, number)
-        if changes := class_change_sections(differences, number):
+        if changes := class_change_sections(differences, number, room):
             classes += heading
             classes += [
                 Sortable(_named_in_full(each, differences, number)) if isinstance(each, Table) else each
                 for each in changes
             ]
+            if len(differences.class_changes[number]) > room:
+                classes.append(Paragraph(f"The others are left out; {where_all_are()}."))
     if len(differences.challengers) > 1:
         tables.append(Paragraph("Each p is Holm-adjusted for the number of models; the intervals are not."))
-    panels = [panel(model, charts, None, name, len(models)) for name, model in models.items()]
+    panels = [panel(model, charts, None, name, differences.models) for name, model in models.items()]
     # A chart cannot tell many models apart by colour.
     overview: list[PagePart] = (
         [Group("", against_the_first(differences, printout.ranking), "narrow")]

@@ -94,12 +94,14 @@ def row_change_sections(differences: Differences, challenger: int) -> list[Secti
     return [Paragraph(f"{name} fixed {plural(fixed, predictions.unit)} and broke {broken:,}.")]
 
 
-def class_change_sections(differences: Differences, challenger: int) -> list[Section]:
+def class_change_sections(differences: Differences, challenger: int, room: int = 0) -> list[Section]:
+    """Print has the worst few and those that changed beyond noise. A page has `room` for more."""
     changes, first = differences.class_changes[challenger], differences.models[0]
     if not changes or (first.predictions.classes.task == "binary" and first.sample.positive is not None):
         return []
-    shown = [c for place, c in enumerate(changes) if place < MOST_CLASS_CHANGES // 2 or c.finding.found]
-    shown = changes if len(changes) <= MOST_CLASS_CHANGES else shown[: 2 * MOST_CLASS_CHANGES]
+    worst, most = (room, room) if room else (MOST_CLASS_CHANGES // 2, 2 * MOST_CLASS_CHANGES)
+    shown = [c for place, c in enumerate(changes) if place < worst or c.finding.found]
+    shown = changes if len(changes) <= MOST_CLASS_CHANGES else shown[:most]
     rows = [
         [
             short(first.predictions.classes.names[each.label]),

@@ -1,5 +1,7 @@
 """The confusion table as a grid of shaded cells, and as bars."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fourfold.base.arrays import Ints, divide
@@ -20,9 +22,10 @@ MOST_CLASSES_IN_BARS = 25
 MOST_CLASSES_WITH_NEGATIVES = 6
 
 
-def _most_mistaken(counts: Counts, size: int, most: int) -> tuple[Ints, str]:
+def _most_mistaken(tables: Sequence[Counts], size: int, most: int) -> tuple[Ints, str]:
     """Up to `most` classes in their own order, and a remark if that is not all."""
-    shown = np.sort(np.argsort(-(counts.fp + counts.fn)[:size], kind="stable")[:most])
+    mistakes = np.sum([(counts.fp + counts.fn)[:size] for counts in tables], axis=0)
+    shown = np.sort(np.argsort(-mistakes, kind="stable")[:most])
     return shown, f"the {most} of {size:,} classes with most mistakes" if size > most else ""
 
 
@@ -35,11 +38,20 @@ def _four(counts: Counts) -> np.ndarray:
     return np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=-1)
 
 
-def grid(model: Estimates, over: Normalize | None = None, most: int = MOST_CLASSES_IN_A_GRID) -> Grid:
-    """Shares are of whole rows and columns, also where only some classes are shown."""
+def grid(
+    model: Estimates,
+    over: Normalize | None = None,
+    most: int = MOST_CLASSES_IN_A_GRID,
+    among: Sequence[Estimates] = (),
+) -> Grid:
+    """Shares are of whole rows and columns, also where only some classes are shown.
+
+    Those are chosen by the mistakes of all the models that this one is `among`.
+    """
     decisions, classes = one_against_one(model.by_classes), model.predictions.classes
     counts, size = decisions.table.counts, classes.actual_labels
-    rows, remark = _most_mistaken(counts, size, most)
+    tables = [one_against_one(each.by_classes).table.counts for each in among if each.sample.decisions]
+    rows, remark = _most_mistaken(tables or [counts], size, most)
     names = [short(classes.labels[k]) for k in rows]
     unit = f"Share of {SHARE_OF[over]}" if over else _unit(model)
     if isinstance(decisions, LabelSets):
@@ -89,7 +101,7 @@ def bars(models: Models) -> BarChart:
     if len(models) > 1:
         raise InputError(f"Bars of several models are about one class. Name it with {Options.positive}.")
     counts, size = first.by_classes.table.counts, len(classes.names)
-    shown, remark = _most_mistaken(counts, size, MOST_CLASSES_IN_BARS)
+    shown, remark = _most_mistaken([counts], size, MOST_CLASSES_IN_BARS)
     groups = dict(reversed(list(zip(OUTCOMES.values(), _four(counts[shown]).T, strict=True))))
     if size > MOST_CLASSES_WITH_NEGATIVES or classes.task == "spans":
         del groups[OUTCOMES["TN"]]

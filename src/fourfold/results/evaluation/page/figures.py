@@ -1,8 +1,11 @@
 """One model's headline figures, matrix and classes, with more rows than print has room for."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from fourfold.base.arrays import divide
+from fourfold.base.mentions import mention, spoken
 from fourfold.base.text import amount
 from fourfold.render.numbers import figure, short, span
 from fourfold.render.page.parts import Figures, Matrix, Sortable, Tile
@@ -18,14 +21,16 @@ from fourfold.results.evaluation.sections import (
     where_all_are,
 )
 
-MOST_CLASSES_IN_A_MATRIX = 30
+# A printed page has room for no more.
+MOST_CLASSES_IN_A_MATRIX = 50
 MOST_CLASS_ROWS = 500
 
 
-def figures_of(model: Estimates, *, with_classes: bool) -> Figures:
+def figures_of(model: Estimates, among: Sequence[Estimates] = (), *, with_classes: bool) -> Figures:
+    """The matrices of the models that this one is `among` all show the same classes."""
     if model.sample.decisions is None or model.sample.are_flags:
         return Figures(tiles_of(model), None, None)
-    return Figures(tiles_of(model), _matrix(model), _classes(model) if with_classes else None)
+    return Figures(tiles_of(model), _matrix(model, among), _classes(model) if with_classes else None)
 
 
 def tiles_of(model: Estimates) -> list[Tile]:
@@ -36,16 +41,24 @@ def tiles_of(model: Estimates) -> list[Tile]:
     ]
 
 
-def _matrix(model: Estimates) -> Matrix:
-    shown = grid(model, model.options.normalize, MOST_CLASSES_IN_A_MATRIX)
+def _matrix(model: Estimates, among: Sequence[Estimates]) -> Matrix:
+    shown, omission = grid(model, model.options.normalize, MOST_CLASSES_IN_A_MATRIX, among), ""
     shares = shown.values if shown.are_shares else divide(shown.values, shown.values.sum(1, keepdims=True))
+    if (size := model.predictions.classes.actual_labels) > len(shown.rows):
+        # The rows go on beyond the classes that are shown.
+        shares = grid(model, model.options.normalize or "actual", MOST_CLASSES_IN_A_MATRIX, among).values
+        whole = mention(".reports[0].confusion" if among else ".confusion", "--format json")
+        omission = spoken(
+            f"Of {size:,} {model.predictions.classes.nouns[1]}, these are the {len(shown.rows)} with most"
+            f" mistakes{' in the models together' if among else ''}; {whole} gives all."
+        )
     cells = [[shown.text_of(value) for value in row] for row in shown.values.tolist()]
     printed = confusion_sections(model)
     # Where print has no room for the matrix it lists the commonest confusions, which help here too.
     totals, *more = printed[1:] if isinstance(printed[0], Table) else printed
     more = printed[:1] if model.predictions.spans else more
     assert isinstance(totals, Paragraph)
-    return Matrix(shown, cells, np.sqrt(np.nan_to_num(shares)).round(2).tolist(), totals.text, more)
+    return Matrix(shown, cells, np.sqrt(np.nan_to_num(shares)).round(2).tolist(), totals.text, more, omission)
 
 
 def _classes(model: Estimates) -> Sortable:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,13 +10,14 @@ import numpy as np
 from fourfold.render.charts.shapes import LineChart
 from fourfold.render.numbers import exact, interval_title
 from fourfold.render.page.geometry import Frame
-from fourfold.render.page.parts import Figures, Panel, Slider, Tile
+from fourfold.render.page.parts import CostBox, Figures, Panel, Slider, Tile
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.costs import Costs
 from fourfold.results.evaluation.page import stops
 from fourfold.results.evaluation.page.figures import figures_of, tiles_of
 from fourfold.results.evaluation.sections import cut
 
+MISTAKES = {"fp": "false positive", "fn": "false negative"}
 MOST_STOPS = 150
 FEWEST_STOPS = 16
 # Each stop costs a pass over the clusters, so very many of them get fewer stops.
@@ -23,30 +25,34 @@ CLUSTERS_TIMES_STOPS = 300_000
 
 
 def panel(
-    model: Estimates, charts: Sequence[LineChart], costs: Costs | None, name: str = "", among: int = 1
+    model: Estimates,
+    charts: Sequence[LineChart],
+    costs: Costs | None,
+    name: str = "",
+    among: Sequence[Estimates] = (),
 ) -> Panel:
     """A model that is one `among` several has a `name`, and its classes are compared elsewhere."""
     number = model.predictions.number if name else 0
     remark = interval_title(model.options) and f"Under each figure is its {interval_title(model.options)}."
     if not stops.has_slider(model):
-        return Panel(number, name, figures_of(model, with_classes=not name), None, remark)
+        return Panel(number, name, figures_of(model, among, with_classes=not name), None, remark)
     predictions = model.predictions
     assert predictions.scored is not None
-    sign, thresholds = predictions.scored.sign, stops.thresholds_for(model, _most_stops(model, among))
-    # A comparison's table of differences already has the figures that do not move.
-    at_stops, own_tiles = stops.estimates_at(model, thresholds), [] if name else tiles_of(model)
-    totals = costs.at(np.array(thresholds)).tolist() if costs else [None] * len(at_stops)
-    frames = []
-    for threshold, at, total in zip(thresholds, at_stops, totals, strict=True):
+    sign, thresholds = predictions.scored.sign, stops.thresholds_for(model, _most_stops(model, len(among)))
+    is_cut = model.sample.decisions is not None
+    # A comparison's table of differences already has the figures that do not move, but a panel needs some.
+    at_stops, own_tiles = stops.estimates_at(model, thresholds), [] if name and is_cut else tiles_of(model)
+    by_row, frames = _charged_by_row(costs, thresholds), []
+    for place, (threshold, at) in enumerate(zip(thresholds, at_stops, strict=True)):
         as_given = sign * threshold + 0.0
         frame = _frame(_figures(at, own_tiles, name), at, charts, as_given)
-        frames.append(frame | {"rule": _rule(model, as_given), "threshold": exact(as_given), "cost": total})
+        charges = {"by_row": {side: totals[place] for side, totals in by_row.items()}} if by_row else {}
+        frames.append(frame | {"rule": _rule(model, as_given), "threshold": exact(as_given)} | charges)
     frames = frames[::sign]
-    if model.sample.decisions is None:
+    if not is_cut:
         start, figures = len(frames) // 2, _blank(_figures(at_stops[0], own_tiles, name))
-        home = _frame(figures, None, charts, None) | {
-            "rule": "No threshold is set. Move the slider to try one."
-        }
+        rule = "No threshold is set. Move the slider to try one and see its precision, recall and counts."
+        home = _frame(figures, None, charts, None) | {"rule": rule}
     else:
         labels = stops.without_scores(model)
         figures = _figures(labels, own_tiles, name)
@@ -57,11 +63,30 @@ def panel(
         else:
             start = thresholds[::sign].index(sign * predictions.threshold)
             home = frames[start]
-    fixed = costs.fixed if costs else (1.0, 1.0)
-    boxes = ("", "") if fixed[0] is None or fixed[1] is None else (exact(fixed[0]), exact(fixed[1]))
-    slider = Slider(home["rule"], start, len(frames), boxes, {"home": home, "stops": frames})
+    slider = Slider(
+        home["rule"], start, len(frames), is_cut, _cost_boxes(costs), {"home": home, "stops": frames}
+    )
     fixed_tiles = "" if name else " Outlined figures do not depend on the threshold."
     return Panel(number, name, figures, slider, remark + fixed_tiles)
+
+
+def _cost_boxes(costs: Costs | None) -> list[CostBox]:
+    charges = zip(costs.fixed, costs.in_words(""), strict=True) if costs else [(1.0, "")] * 2
+    return [
+        CostBox(name, mistake, *(("", column) if number is None else (exact(number), "")))
+        for (name, mistake), (number, column) in zip(MISTAKES.items(), charges, strict=True)
+    ]
+
+
+def _charged_by_row(costs: Costs | None, thresholds: Sequence[float]) -> dict[str, list[float]]:
+    """For each kind of mistake that a column prices, what it alone costs at each stop."""
+    if costs is None:
+        return {}
+    return {
+        name: replace(costs, fixed=alone).at(np.array(thresholds)).tolist()
+        for name, number, alone in zip(MISTAKES, costs.fixed, [(None, 0.0), (0.0, None)], strict=True)
+        if number is None
+    }
 
 
 def _most_stops(model: Estimates, among: int) -> int:
@@ -96,7 +121,9 @@ def _blank(figures: Figures) -> Figures:
         return [[*row[:kept], *["-"] * (len(row) - kept)] for row in rows]
 
     return Figures(
-        [tile._replace(value="-", interval="") if tile.moves else tile for tile in figures.tiles],
+        # The tiles that are yet to appear come last, so that the others stay where they are.
+        [tile for tile in figures.tiles if not tile.moves]
+        + [tile._replace(value="-", interval="") for tile in figures.tiles if tile.moves],
         matrix._replace(
             cells=blanked(matrix.cells, 0), shades=np.zeros_like(matrix.shades).tolist(), totals=""
         ),

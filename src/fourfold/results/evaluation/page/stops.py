@@ -28,7 +28,8 @@ def thresholds_for(model: Estimates, most: int) -> list[float]:
     assert predictions.scored is not None
     scores = _spread(predictions.cuttable_scores().table, most - 1).tolist()
     below = [low - (high - low) for low, high in zip(scores[:1], scores[1:2] or scores, strict=False)]
-    stops = {_shortest(score, floor) for score, floor in zip(scores, [*below, *scores], strict=False)}
+    # A binned score is the edge of its cell. A shorter number would run through the cell below.
+    stops = set(scores if predictions.scored.grid else map(_shortest, scores, [*below, *scores]))
     own = [] if predictions.threshold is None else [predictions.scored.sign * predictions.threshold]
     return sorted(stops.union(own)) or [0.0]
 
