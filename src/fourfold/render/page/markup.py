@@ -12,6 +12,7 @@ from markupsafe import Markup
 
 from fourfold.base.text import printable
 from fourfold.render.charts import shapes
+from fourfold.render.labels import with_key
 from fourfold.render.page import geometry
 from fourfold.render.page.parts import Group, PagePart
 from fourfold.render.sections import Section
@@ -48,7 +49,7 @@ def as_page(title: str, source: str | None, parts: Iterable[PagePart]) -> str:
         .render(
             title=title,
             source=source,
-            parts=[part for part in parts if not isinstance(part, Group) or part.parts],
+            parts=with_key(part for part in parts if not isinstance(part, Group) or part.parts),
             style=_asset("page.css"),
             script=script,
             script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
@@ -58,4 +59,4 @@ def as_page(title: str, source: str | None, parts: Iterable[PagePart]) -> str:
 
 def as_fragment(sections: Iterable[Section]) -> str:
     """For a notebook: no script, and the notebook's own colours."""
-    return _templates().get_template("notebook.html").render(sections=sections)
+    return _templates().get_template("notebook.html").render(sections=with_key(sections))
