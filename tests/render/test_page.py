@@ -171,3 +171,90 @@ def test_markers_in_different_units_share_no_axis_of_scores(few_stops):
     assert "Distribution of scores" in text(1)
     assert "Distribution of scores" not in text(500)
     assert "ROC curve" in text(500)
+
+
+def test_scores_without_a_threshold_are_not_cut_unasked(few_stops):
+    text = visible(ff.evaluate(actual=Y, score=9 * SCORE).to_html())
+    assert "Accuracy - Precision -" in text
+    assert "- TN - FP" in text
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {"score": SCORE},
+        {"score": SCORE, "threshold": 0.33},
+        {"score": SCORE, "lower_is_positive": True, "threshold": 0.4},
+        {"score": 100 * SCORE - 30},
+        {"score": 9 * SCORE - 4, "logits": True},
+        {"score": 200 * SCORE - 90, "logits": True},
+        {"score": np.where(SCORE > 0.9, np.inf, SCORE)},
+        {"score": SCORE, "predicted": 1 - Y},
+    ],
+)
+@pytest.mark.parametrize("bins", [True, 16])
+def test_every_stop_of_binned_scores_has_the_counts_of_the_exact_ones(given, bins, few_stops):
+    exact = ff.evaluate(actual=Y, **given)
+    (slider,) = sliders(ff.evaluate(actual=Y, bins=bins, **given).to_html())
+    assert len(slider["stops"]) > 8
+    for stop in slider["stops"]:
+        counts = exact.at(float(stop["threshold"])).confusion
+        assert (stop["fp"], stop["fn"]) == (counts.fp, counts.fn)
+
+
+def test_binned_scores_have_a_page_for_a_choice(few_stops):
+    choice = ff.evaluate(actual=Y, score=SCORE, bins=True).choose_threshold(cost_fp=1, cost_fn=3)
+    assert float(sliders(choice.to_html())[0]["home"]["threshold"]) == choice.threshold
+
+
+BROKEN = {
+    "actual": np.arange(200) % 2,
+    "predicted": [np.arange(200) % 2, (np.arange(200) + (np.arange(200) < 71)) % 2],
+}
+
+
+@pytest.mark.parametrize(
+    ("make", "given", "rows", "said"),
+    [
+        (ff.compare, BROKEN, 50, "50 of 71 rows, in the order of the data."),
+        (ff.compare, BROKEN, 71, "All 71 rows, in the order of the data."),
+        (
+            ff.evaluate,
+            {"actual": [1, 0, 1], "score": [0.4, 0.9, 0.1]},
+            2,
+            "2 of 3 rows, most confident first.",
+        ),
+        (ff.evaluate, {"actual": [1, 0], "predicted": [1, 1]}, 2, "false positive 1 row."),
+        (ff.evaluate, {"actual": [1, 0], "predicted": [1, 0]}, 2, "Mistakes There are none."),
+        (
+            ff.evaluate,
+            {"actual": [{"a"}, {"a", "b"}], "predicted": [{"a", "b"}, {"c"}]},
+            1,
+            "1 of 2 rows, those with most wrong labels first.",
+        ),
+        (
+            ff.evaluate,
+            {"actual": [["B-X", "O", "B-Y", "B-X"]], "predicted": [["O"] * 4], "task": "spans"},
+            2,
+            "2 of 3 entities, in the order of the text.",
+        ),
+        (
+            ff.evaluate,
+            {"actual": np.array([[[0, 1], [2, 2]]]), "predicted": np.array([[[1, 0], [0, 0]]])},
+            2,
+            "2 of 3 lines, those with most elements first.",
+        ),
+    ],
+)
+def test_the_caption_of_raw_rows_gives_their_number_and_their_order(make, given, rows, said, few_stops):
+    assert said in visible(make(**given).to_html(rows=rows))
+
+
+def test_each_segment_counts_its_own_mistakes():
+    place = np.arange(4000)
+    wrong = np.where(place % 4 == 0, place % 3 == 0, place % 50 == 1)
+    data = pl.DataFrame(
+        {"y": place // 4 % 2, "p": (place // 4 + wrong) % 2, "shop": np.array([*"abcd"])[place % 4]}
+    )
+    text = visible(ff.diagnose(data, actual="y", predicted="p").to_html(rows=5))
+    assert f"5 of {wrong[::4].sum()} rows" in text

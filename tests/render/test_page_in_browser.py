@@ -374,3 +374,9 @@ def test_the_page_fits_a_phone_and_prints_without_controls(opened, html):
     page.emulate(media="print")
     assert not page.texts("[type=range]")
     assert page.texts("[name=rule]")
+
+
+def test_the_caption_counts_the_rows_that_are_shown_and_those_that_are_not(opened):
+    page = opened(ff.compare(actual=Y, predicted=[Y, Y ^ (np.arange(500) < 71)]).to_html(rows=50))
+    assert len(page.texts(".long tbody tr")) == 50
+    assert page.text(".long + .remark").startswith("50 of 71 rows, in the order of the data.")

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from fourfold.render.page.parts import PagePart
     from fourfold.results.evaluation.charts.catalogue import Catalogue
     from fourfold.results.evaluation.charts.plots import Plots
+    from fourfold.results.evaluation.mistakes import MistakeList
 
 JSON_FORMAT = 1
 MOST_RAW_ROWS = 1_000
@@ -69,7 +70,7 @@ class Result(ABC):
         """The page, which has room for more than print has. Its first part is the lead."""
         return [*self._sections()]
 
-    def _raw_rows(self, top: int) -> dict[str, "pl.DataFrame"]:
+    def _listed(self) -> dict[str, "MistakeList"]:
         """The rows that a page may list, by title."""
         return {}
 
@@ -107,7 +108,8 @@ class Result(ABC):
 
     def _html(self, rows: int, details: Sequence[Section] = ()) -> str:
         from fourfold.render.page.markup import as_page
-        from fourfold.render.page.parts import Group, raw_table
+        from fourfold.render.page.parts import Group
+        from fourfold.results.evaluation.page.listing import listed
 
         check_raw_rows(rows)
         lead, *own = self._page()
@@ -117,8 +119,8 @@ class Result(ABC):
             *own,
             Group("Details", details, "prose"),
             *(
-                Group(title, [raw_table(frame)])
-                for title, frame in (self._raw_rows(rows) if rows else {}).items()
+                Group(title, [listed(found, rows)])
+                for title, found in (self._listed() if rows else {}).items()
             ),
             Group("Methods", [Paragraph(" ".join(self._methods()))], "prose methods"),
         ]

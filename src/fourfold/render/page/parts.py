@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
-from fourfold.base.text import plural, shorten
+from fourfold.base.text import shorten
 from fourfold.render.charts.shapes import DotChart, Grid, LineChart
 from fourfold.render.sections import Section, Table
 
@@ -41,10 +41,9 @@ class Sortable(NamedTuple):
     remark: str = ""
 
 
-def raw_table(frame: "pl.DataFrame") -> Sortable:
+def raw_table(frame: "pl.DataFrame", remark: str) -> Sortable:
     cells = [["" if v is None else shorten(str(v), LONGEST_CELL) for v in row] for row in frame.rows()]
     align = "".join("r" if kind.is_numeric() else "l" for kind in frame.dtypes)
-    remark = f"{plural(len(cells), 'row')}, most confident first."
     return Sortable(Table(frame.columns, cells, align), remark=remark)
 
 

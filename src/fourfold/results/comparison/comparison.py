@@ -40,7 +40,7 @@ from fourfold.results.estimates import Estimates, check_names
 from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.evaluation import Evaluation
 from fourfold.results.evaluation.methods import methods
-from fourfold.results.evaluation.mistakes import mistakes
+from fourfold.results.evaluation.mistakes import MistakeList, mistakes
 from fourfold.results.evaluation.slices import slice_title
 from fourfold.results.evaluation.slicing.reference import check_slices
 from fourfold.results.evaluation.trainings import training_documents
@@ -245,11 +245,15 @@ class Comparison(Result):
         parts = comparison_parts(self._printout, self._catalogue())
         return [Group("", self._printout.lead(), "lead"), *note_sections(self.notes), *parts]
 
-    def _raw_rows(self, top: int) -> dict[str, "pl.DataFrame"]:
-        if self._differences.models[0].predictions.mass.has_runs:
-            models = zip(self.models, self.reports, strict=True)
-            return {f"Mistakes of {quote(name)}": report.errors(top) for name, report in models}
-        return {f"Rows that {quote(name)} broke": self.of(name).errors(top) for name in self.models[1:]}
+    def _listed(self) -> dict[str, MistakeList]:
+        (_, first), *others = named = list(zip(self.models, self._differences.models, strict=True))
+        if first.predictions.mass.has_runs:
+            return {f"Mistakes of {quote(name)}": mistakes(self._dataset, model) for name, model in named}
+        what = "Entities" if first.predictions.spans else "Rows"
+        return {
+            f"{what} that {quote(name)} broke": mistakes(self._dataset, model, first)
+            for name, model in others
+        }
 
     def _methods(self) -> list[str]:
         from fourfold.results.comparison.page import comparison_methods

@@ -22,7 +22,7 @@ from fourfold.results.diagnosis.opening import models_in, notes_of, opened
 from fourfold.results.diagnosis.report import Account
 from fourfold.results.estimates import check_names
 from fourfold.results.evaluation.methods import data_sentences_of
-from fourfold.results.evaluation.mistakes import mistakes
+from fourfold.results.evaluation.mistakes import MistakeList, mistakes
 from fourfold.results.result import JSON_FORMAT, Result, note_sections
 from fourfold.results.rules import Requirement
 from fourfold.sources.containers import is_frame
@@ -137,16 +137,13 @@ class Diagnosis(Result):
             Group("Segments", [*account.sentences(), account.chart(), *table, *account.extent()]),
         ]
 
-    def _raw_rows(self, top: int) -> dict[str, "pl.DataFrame"]:
+    def _listed(self) -> dict[str, MistakeList]:
         *old, new = self._models.values()
         if not self._found.segments:
             return {}
-        wrong = mistakes(self._dataset, new, *old).frame(None)
-        index = wrong.to_series(wrong.width - 2).to_numpy()
+        wrong = mistakes(self._dataset, new, *old)
         return {
-            f"{'Broken rows' if old else 'Mistakes'} where {each.rule}": wrong[
-                np.flatnonzero(np.isin(index, self._places(number)))[:top]
-            ]
+            f"{'Broken rows' if old else 'Mistakes'} where {each.rule}": wrong.among(self._places(number))
             for number, each in enumerate(self._found.segments)
         }
 

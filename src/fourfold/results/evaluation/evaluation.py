@@ -38,7 +38,7 @@ from fourfold.results.evaluation.confusion import Confusion
 from fourfold.results.evaluation.design import design_document, proxy_sections
 from fourfold.results.evaluation.gains import DECILES, gains
 from fourfold.results.evaluation.methods import methods
-from fourfold.results.evaluation.mistakes import mistakes
+from fourfold.results.evaluation.mistakes import MistakeList, mistakes
 from fourfold.results.evaluation.sections import (
     class_sections,
     confusion_sections,
@@ -407,8 +407,8 @@ class Evaluation(Result):
             *slice_group({"": self._model}),
         ]
 
-    def _raw_rows(self, top: int) -> dict[str, "pl.DataFrame"]:
-        return {"Mistakes": self.errors(top)}
+    def _listed(self) -> dict[str, MistakeList]:
+        return {"Mistakes": mistakes(self._dataset, self._model)}
 
     def _methods(self) -> list[str]:
         return methods(self._dataset, [self._model])

@@ -28,11 +28,10 @@ from fourfold.results.threshold.search import Goal, Search
 from fourfold.results.threshold.sections import change_sections, side_by_side
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from fourfold.render.page.parts import PagePart
     from fourfold.results.evaluation.charts.catalogue import Catalogue
     from fourfold.results.evaluation.evaluation import Evaluation
+    from fourfold.results.evaluation.mistakes import MistakeList
 
 
 class ThresholdChoice(Result):
@@ -205,8 +204,11 @@ class ThresholdChoice(Result):
             ),
         ]
 
-    def _raw_rows(self, top: int) -> dict[str, "pl.DataFrame"]:
-        return (self._holdout or self._evaluation)._raw_rows(top)
+    def _listed(self) -> dict[str, "MistakeList"]:
+        where = " in the holdout" if self._holdout else ""
+        return {
+            title + where: found for title, found in (self._holdout or self._evaluation)._listed().items()
+        }
 
     def _methods(self) -> list[str]:
         goal, rules = self._goal, self._rules("holding with")
