@@ -13,6 +13,7 @@ from simulations import (
     gate,
     leaderboard,
     masks,
+    operating_points,
     planning,
     registry,
     runs,
@@ -27,6 +28,7 @@ PARTS = {
     "coverage": coverage,
     "tails": tails,
     "thresholds": thresholds,
+    "operating-points": operating_points,
     "false-alarms": false_alarms,
     "designs": designs,
     "entities": entities,
@@ -41,7 +43,18 @@ PARTS = {
     "diagnosis": diagnosis,
 }
 # These hand their rows or columns to the processes one by one.
-DIVIDED = ("masks", "registry", "coverage", "tails", "designs", "runs", "folds", "gate", "diagnosis")
+DIVIDED = (
+    "masks",
+    "operating-points",
+    "registry",
+    "coverage",
+    "tails",
+    "designs",
+    "runs",
+    "folds",
+    "gate",
+    "diagnosis",
+)
 
 
 def main():

@@ -22,6 +22,7 @@ SECTIONS = {
     "One class against the rest": (Basis.COUNTS,),
     "The whole table": (Basis.TABLE,),
     "Ranking": (Basis.RANKING, Basis.CLASS_SCORES),
+    "Operating points": (Basis.CUTS,),
     "Probabilities": (Basis.LOSS, Basis.CALIBRATION),
 }
 

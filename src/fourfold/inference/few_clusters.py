@@ -59,7 +59,7 @@ def _rests_on(measure: Measure, kind: Estimator, sample: Sample) -> list[Mass]:
     if isinstance(kind, OfTable):
         # A total, such as a profit, can be judged without one of the classes.
         return [mass, *([] if kind.may_grow else _actual_classes(measure, sample))]
-    if measure.metric.basis is Basis.RANKING and isinstance(scores := scores_for(measure, sample), Scores):
+    if measure.metric.is_of_ranks and isinstance(scores := scores_for(measure, sample), Scores):
         return [scores.mass.only(scores.positive), scores.mass.only(~scores.positive)]
     return [mass]
 

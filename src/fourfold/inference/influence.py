@@ -9,7 +9,17 @@ from fourfold.base.arrays import Array, Floats, Ints, divide, sum_by
 from fourfold.inference.delong import class_sizes, unseen_share, unseen_step
 from fourfold.inference.resampling import BUDGET, resampled_class
 from fourfold.inference.shares import against_the_rest, class_members
-from fourfold.measures.estimators import Fit, Influence, Jackknife, Mean, OfBalancedRanks, OfRanks, RowShare
+from fourfold.inference.shifted_curves import ShiftedCurves
+from fourfold.measures.estimators import (
+    AtThreshold,
+    Fit,
+    Influence,
+    Jackknife,
+    Mean,
+    OfBalancedRanks,
+    OfRanks,
+    RowShare,
+)
 from fourfold.measures.names import Measure
 from fourfold.measures.registry import Basis, Metric
 from fourfold.measures.values import cell_losses, chosen_columns, row_values, scores_for, table_value
@@ -110,6 +120,8 @@ def _of_all_cells(metric: Metric, scores: Scores) -> Influence:
         found = kind.influence(scores)
         rows = min(found.rows, *class_sizes(scores)) if kind.rests_on_rarer_class else found.rows
         return found._replace(rows=rows)
+    if isinstance(kind, AtThreshold):
+        return ShiftedCurves(kind, scores).influence()
     if scores.condensed:
         found = _of_all_cells(metric, scores.condensed.scores)
         cells = np.full(len(mass.n), found.cells[0])

@@ -9,6 +9,7 @@ from fourfold.base.arrays import divide
 from fourfold.inference.average_bias import allowance, real_share
 from fourfold.inference.binomial import critical, wilson
 from fourfold.inference.delong import auc_interval
+from fourfold.inference.found_thresholds import point_interval
 from fourfold.inference.influence import influence_of
 from fourfold.inference.rare_classes import why_too_rare
 from fourfold.inference.resampling import IMAGINED_ROWS, Resamples, percentiles, resampled_class, resamples
@@ -16,6 +17,7 @@ from fourfold.inference.settings import UNMEASURABLE, Interval, Intervals, Setti
 from fourfold.inference.shares import TP, as_share, class_shares, hit_shares, no_intervals
 from fourfold.inference.trainings import mean_interval
 from fourfold.measures.estimators import (
+    AtThreshold,
     Fit,
     Mean,
     NoInterval,
@@ -101,6 +103,8 @@ def _unclipped(measure: Measure, sample: Sample, settings: Settings, value: floa
             assert isinstance(scores, Scores)
             low, high, method, _ = auc_interval(scores, kind.to_share(value), settings)
             return Interval(kind.to_value(low), kind.to_value(high), method)
+        case AtThreshold():
+            return point_interval(measure, sample, settings, value)
         case Mean() | OfRanks() | OfBalancedRanks() | Fit():
             return _by_influence(measure, sample, settings, value)
 

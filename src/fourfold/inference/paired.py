@@ -10,6 +10,7 @@ from fourfold.inference.average_bias import NO_BIAS, Allowance, allowance, of_di
 from fourfold.inference.binomial import chance_of_at_least, clopper_pearson, critical
 from fourfold.inference.delong import class_sizes, pair_influence, unseen_step
 from fourfold.inference.few_clusters import classes_of_few, why_few_in_pair
+from fourfold.inference.found_thresholds import point_difference
 from fourfold.inference.influence import farthest_row, influence_of
 from fourfold.inference.intervals import ASTRAY, holds
 from fourfold.inference.rare_classes import why_too_rare
@@ -17,7 +18,16 @@ from fourfold.inference.resampling import Resamples, percentiles, resampled_clas
 from fourfold.inference.settings import UNMEASURABLE, Paired, Settings
 from fourfold.inference.shares import FN, TP, as_share, class_members, hit_shares
 from fourfold.inference.trainings import mean_difference
-from fourfold.measures.estimators import Estimator, Mean, NoInterval, OfTable, PairShare, RowShare, Share
+from fourfold.measures.estimators import (
+    AtThreshold,
+    Estimator,
+    Mean,
+    NoInterval,
+    OfTable,
+    PairShare,
+    RowShare,
+    Share,
+)
 from fourfold.measures.names import Measure
 from fourfold.measures.registry import Metric
 from fourfold.measures.values import estimator_of, mass_for, scores_for, value_of, why_undefined
@@ -148,6 +158,9 @@ def _test(
     if isinstance(kind, Share | OfTable):
         of_table = kind if isinstance(kind, OfTable) else OfTable()
         return _resampled(measure, of_table, first, second, settings, change)
+    if isinstance(kind, AtThreshold):
+        found = point_difference(measure, first, second, settings, values)
+        return found if isinstance(found, str) else (found, "paired-shifted-curves")
     one, other = scores_for(measure, first), scores_for(measure, second)
     if isinstance(kind, PairShare) and isinstance(one, Scores) and isinstance(other, Scores):
         spread = mass.variance(pair_influence(kind, other, values[1]) - pair_influence(kind, one, values[0]))

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold.base.arrays import Flags, Floats, Ints, sum_by
 from fourfold.inference.shares import class_members
-from fourfold.measures.estimators import Estimator, OfBalancedRanks, OfRanks, OfTable
+from fourfold.measures.estimators import AtThreshold, Estimator, OfBalancedRanks, OfRanks, OfTable
 from fourfold.measures.names import Measure
 from fourfold.measures.values import chosen_columns
 from fourfold.tally.counting import number_groups
@@ -42,7 +42,8 @@ def _rests_on_rare_classes(measure: Measure, kind: Estimator, sample: Sample) ->
         return False
     if isinstance(kind, OfTable):
         return kind.weighs_classes_alike or (measure.average == "weighted" and not measure.metric.is_bounded)
-    return isinstance(kind, OfBalancedRanks) or (isinstance(kind, OfRanks) and measure.average == "macro")
+    is_of_each_ranking = isinstance(kind, OfRanks | AtThreshold) and measure.average == "macro"
+    return is_of_each_ranking or isinstance(kind, OfBalancedRanks)
 
 
 def _reasons(sample: Sample, groups: Ints, size: int) -> list[str | None]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Flags, Floats
+from fourfold.base.arrays import Array, Flags, Floats, Ints, divide
 from fourfold.tally.decisions import Counts
 from fourfold.tally.scores import Ranking, Scores
 
@@ -149,6 +149,30 @@ class OfBalancedRanks:
     of_ranking: Callable[[Ranking], Floats]
 
 
+@dataclass(frozen=True, eq=False)
+class AtThreshold:
+    """A function of two shares, read at a threshold that the same two shares choose.
+
+    Its functions are given each share at every threshold, on the last axis, from flagging no row to all.
+    """
+
+    first: Share
+    second: Share
+    choose: Callable[[Floats, Floats], Ints]
+    """The place of the threshold."""
+    read: Callable[[Floats, Floats], Floats] = lambda first, _: first
+    searched: int | None = None
+    """Which of the two goes up and down with the threshold, if the choice favours its lucky highs."""
+
+    def curves(self, counts: Counts) -> tuple[Floats, Floats]:
+        return divide(*self.first.ratio(counts)), divide(*self.second.ratio(counts))
+
+    def value(self, first: Floats, second: Floats) -> Floats:
+        place = self.choose(first, second)[..., None]
+        chosen = (np.take_along_axis(curve, place, -1)[..., 0] for curve in (first, second))
+        return np.asarray(self.read(*chosen))
+
+
 @dataclass(frozen=True)
 class Fit:
     """A coefficient, or another statistic of the scores that brings its own influence function."""
@@ -167,4 +191,6 @@ class NoInterval:
     reason: str
 
 
-Estimator = Share | RowShare | OfTable | Mean | PairShare | OfRanks | OfBalancedRanks | Fit | NoInterval
+Estimator = (
+    Share | RowShare | OfTable | Mean | PairShare | OfRanks | OfBalancedRanks | AtThreshold | Fit | NoInterval
+)

@@ -9,6 +9,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.text import listing, quote
 from fourfold.measures import binary, calibration, class_scores, overall, ranking  # noqa: F401 - they register
 from fourfold.measures.aliases import OF_MASKS, alias_title
+from fourfold.measures.operating_points import POINT_FAMILIES
 from fourfold.measures.registry import ALIASES, FAMILIES, METRICS, Basis, Metric
 
 Average = Literal["macro", "micro", "weighted", "samples"]
@@ -61,7 +62,7 @@ def is_of_one_class(metric: Metric) -> bool:
     """Whether the metric can be given for each class, and so be averaged."""
     if metric.basis is Basis.LOSS:
         return metric.needs_probabilities
-    return metric.basis in (Basis.COUNTS, Basis.RANKING, Basis.CALIBRATION) and metric.confidence != "always"
+    return metric.basis not in (Basis.TABLE, Basis.CLASS_SCORES) and metric.confidence != "always"
 
 
 def averages_of(metric: Metric) -> tuple[Average, ...]:
@@ -104,12 +105,24 @@ def parse_measure(name: str) -> Measure:
     near = get_close_matches(name.lower(), [*ALIASES, *prefixed, *(family.example for family in FAMILIES)])
     if top := re.search(r"(?:top_?|acc(?:uracy)?_?(?:@|at)_?)([1-9]\d{0,5})", plain_name(name)):
         near = [f"top_{top[1]}_accuracy"]
+    if hint := _hint_at_a_point(plain_name(name)):
+        raise InputError(f"There is no metric {quote(name)}. {hint}")
     hint = (
         f"Nearest: {listing(near)}."
         if near
         else "Metrics include accuracy, precision, recall, f1 and roc_auc."
     )
     raise InputError(f"There is no metric {quote(name)}. {hint}")
+
+
+def _hint_at_a_point(name: str) -> str | None:
+    """For the name of an operating point whose number is missing, or is no share."""
+    for point in POINT_FAMILIES:
+        for spelling in point.spellings:
+            if name.startswith(spelling[:-1]):
+                span = "from 0 to below 1" if point.held == "fpr" else "above 0 and at most 1"
+                return f"End the name with a share {span}, as in {spelling}{point.example}."
+    return None
 
 
 def _find_metric(name: str) -> Metric | None:

@@ -13,6 +13,7 @@ import numpy as np
 
 from fourfold.base.arrays import Floats, divide
 from fourfold.measures.estimators import (
+    AtThreshold,
     Estimator,
     Fit,
     Mean,
@@ -37,6 +38,8 @@ class Basis(Enum):
     """The `ClassTable` of all classes."""
     RANKING = auto()
     """The `Ranking` of one class's score."""
+    CUTS = auto()
+    """One class's `Scores`, to be cut at every threshold, and a weight for each cell."""
     LOSS = auto()
     """`Scores` or `ClassScores`; it gives each cell's value, and the metric is their mean."""
     CALIBRATION = auto()
@@ -49,6 +52,7 @@ ESTIMATORS: dict[Basis, tuple[type, ...]] = {
     Basis.COUNTS: (Share, OfTable),
     Basis.TABLE: (RowShare, OfTable),
     Basis.RANKING: (PairShare, OfRanks),
+    Basis.CUTS: (AtThreshold,),
     Basis.LOSS: (RowShare, Mean),
     Basis.CALIBRATION: (Fit,),
     Basis.CLASS_SCORES: (OfBalancedRanks,),
@@ -107,6 +111,11 @@ class Metric:
     @property
     def is_bounded(self) -> bool:
         return math.isfinite(self.high - self.low)
+
+    @property
+    def is_of_ranks(self) -> bool:
+        """Whether it reads only the order of one class's scores."""
+        return self.basis in (Basis.RANKING, Basis.CUTS)
 
     @property
     def is_of_decisions(self) -> bool:

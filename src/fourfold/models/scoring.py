@@ -44,7 +44,7 @@ class Scorer:
     def __call__(self, model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
         entry, options = self._entry, self._weighted(sample_weight)
         of_labels = entry.is_of_decisions and options.threshold is None and not options.logits
-        ranks_only = entry.basis is Basis.RANKING and not options.bins
+        ranks_only = entry.is_of_ranks and not options.bins
         answers = Answers(model, X, y, options)
         found = self._estimate(answers.as_options(labels=of_labels, scores=False, ranks_only=ranks_only))
         value = self._sign * self._comparable(found.value)
@@ -83,7 +83,7 @@ class Scorer:
     def _comparable(self, value: float) -> float:
         """Several of scikit-learn's searches take NaN for the highest score, so no model may earn one."""
         entry = self._entry
-        if not math.isnan(value) or not entry.is_of_decisions:
+        if not math.isnan(value) or not (entry.is_of_decisions or entry.basis is Basis.CUTS):
             return value
         if entry.better == "lower":
             return entry.high
