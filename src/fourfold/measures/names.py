@@ -9,7 +9,7 @@ from fourfold.base.errors import InputError
 from fourfold.base.text import listing, quote
 from fourfold.measures import binary, calibration, class_scores, overall, ranking  # noqa: F401 - they register
 from fourfold.measures.aliases import OF_MASKS, alias_title
-from fourfold.measures.operating_points import POINT_FAMILIES
+from fourfold.measures.operating_points import POINT_FAMILIES, title_of_point
 from fourfold.measures.registry import ALIASES, FAMILIES, METRICS, Basis, Metric
 
 Average = Literal["macro", "micro", "weighted", "samples"]
@@ -39,12 +39,14 @@ class Measure:
 
     @property
     def title(self) -> str:
-        title = alias_title(self.alias) if self.alias else self.metric.title
+        title = (title_of_point(self.alias) or alias_title(self.alias)) if self.alias else self.metric.title
         if not self.average:
             return title
         if self.average == "macro" and self.alias in OF_MASKS.values():
             return f"Mean {title}"
-        is_a_word = title[1:2].islower() and "'" not in title
+        is_a_word = (
+            title.split()[0][1:].islower() and "'" not in title and not title.startswith(("Brier", "Dice"))
+        )
         return f"{self.average.capitalize()} {title[0].lower() + title[1:] if is_a_word else title}"
 
     def __reduce__(self) -> tuple[Any, ...]:

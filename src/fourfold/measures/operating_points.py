@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from fourfold.base.arrays import Array, Flags, Floats, Ints, divide
+from fourfold.measures.aliases import alias_title
 from fourfold.measures.binary import NO_POSITIVES, ONE_CLASS
 from fourfold.measures.estimators import AtThreshold, Share
 from fourfold.measures.registry import METRICS, Basis, Metric, family, register
@@ -78,14 +79,28 @@ class PointFamily:
             return None
         return (_of_the_top if self.held == TOP else _of_the_best)(self, limit)
 
-    def entry(self, limit: float, title: str, meaning: str, kind: AtThreshold, **facts: Any) -> Metric:
+    def entry(self, limit: float, meaning: str, kind: AtThreshold, **facts: Any) -> Metric:
         name, *aliases = (spelling + written(limit) for spelling in self.spellings)
-        title = f"{METRICS[self.figure].title} {title}"
-        return _metric(name, title, meaning, kind, aliases=tuple(aliases), **facts)
+        return _metric(
+            name, _title(self.figure, self.held, limit), meaning, kind, aliases=tuple(aliases), **facts
+        )
 
 
 def _percent(share: float) -> str:
     return f"{written(round(100 * share, 12))}%"
+
+
+def _title(figure: str, held: str, limit: float) -> str:
+    condition = f"in the top {_percent(limit)}" if held == TOP else f"at {_percent(limit)} {held}"
+    return alias_title(f"{figure}_{condition.replace(' ', '_')}")
+
+
+def title_of_point(name: str) -> str | None:
+    """The title of an operating point under any of its names; None for a name of another metric."""
+    figure, _, condition = name.partition("_at_")
+    held, _, limit = condition.rpartition("_")
+    is_a_point = any(f"{figure}_at_{held}_" in point.spellings for point in POINT_FAMILIES)
+    return _title(figure, held, float(limit)) if is_a_point else None
 
 
 @lru_cache(maxsize=1024)
@@ -104,7 +119,6 @@ def _of_the_best(point: PointFamily, limit: float) -> Metric:
     otherwise = ", or 0 if there is none" * (point.held == "precision")
     return point.entry(
         limit,
-        f"at {_percent(limit)} {'FPR' if point.held == 'fpr' else held}",
         f"The highest {point.figure} of any threshold whose {held} is {bound} {written(limit)}{otherwise}.",
         kind,
         formula=f"the highest {METRICS[point.figure].formula} where"
@@ -125,7 +139,6 @@ def _of_the_top(point: PointFamily, limit: float) -> Metric:
         kind = AtThreshold(_share(point.figure), flagged, choose)
     return point.entry(
         limit,
-        f"in the top {_percent(limit)}",
         f"The {point.figure} of the threshold that flags the most rows without passing {_percent(limit)} of"
         " them.",
         kind,

@@ -36,6 +36,7 @@ TESTS = {
     "delong-t": "DeLong's test with Student's t",
     "paired-resampled": "paired resampling of the joint confusion table",
     "paired-jackknife": "a paired t test with a jackknife variance",
+    "paired-shifted-curves": "the two models' own intervals, joined with their correlation (MOVER)",
     "paired-binned-jackknife": "a paired t test with a jackknife variance over binned scores",
     "paired-score": "a paired t test",
     "paired-sandwich": "a paired t test with a sandwich estimate of the variance",

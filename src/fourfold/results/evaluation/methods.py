@@ -33,6 +33,7 @@ INTERVALS = {
     "resampled": "resampling of the confusion table",
     "jackknife": "a score interval with a jackknife variance",
     "binned-jackknife": "a score interval with a jackknife variance over binned scores",
+    "shifted-curves": "finding the threshold again under every shift of the curve that noise allows",
     "score": "a score interval for the mean",
     "sandwich": "a sandwich estimate of the variance",
     "extremes": "the widest bounds under extreme guesses at the rows for which no label stands",
