@@ -64,6 +64,8 @@ def main() -> None:
     comparison, animals = fraud_models(random), animal_model(random, ANIMALS)
     new, few_animals = comparison.reports[1], animal_model(random, ANIMALS[:4])
     choice = new.choose_threshold(cost_fp=1, cost_fn=4)
+    tickets = ff.evaluate(Path(__file__).with_name("tickets.csv"))
+    when_sure = tickets.choose_threshold("coverage", require="accuracy>=0.98", confidence=0.95)
     charts = {
         "heatmap": new.plot.heatmap,
         "heatmap-classes": animals.plot.heatmap,
@@ -76,6 +78,7 @@ def main() -> None:
         "calibration": comparison.plot.calibration,
         "gain": comparison.plot.gain,
         "decision": comparison.plot.decision,
+        "risk-coverage": when_sure.plot.risk_coverage,
         "slices": new.plot.slices,
         "trend": fading_model().plot.trend,
         "differences": comparison.plot.differences,

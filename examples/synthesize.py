@@ -194,6 +194,32 @@ def claims(rows=12_000):
     )
 
 
+def tickets(name, seed, rows):
+    """A model routes tickets to four teams. It is less sure of legal ones, and of those in French."""
+    rng, teams = np.random.default_rng(seed), np.array(["billing", "shipping", "technical", "legal"])
+    team = rng.choice(4, rows, p=[0.4, 0.3, 0.22, 0.08])
+    language = rng.choice(["en", "de", "fr"], rows, p=[0.6, 0.25, 0.15])
+    lead = 2.7 - 0.7 * (team == 3) - 0.8 * (language == "fr")
+    odds = np.exp(2.2 * (rng.standard_normal((rows, 4)) + lead[:, None] * np.eye(4)[team]))
+    write_csv(
+        name,
+        language=language,
+        actual=teams[team],
+        predicted=teams[odds.argmax(1)],
+        confidence=(odds.max(1) / odds.sum(1)).round(3),
+    )
+
+
+def topics():
+    """Articles with any number of four topics. The rarer a topic is, the lower its scores run."""
+    rng, names = np.random.default_rng(12), np.array(["politics", "sport", "science", "arts"])
+    share, gap = np.array([0.35, 0.2, 0.1, 0.06]), np.array([2.4, 3.4, 2.8, 3])
+    has = rng.random((3000, 4)) < share
+    logit = gap * rng.normal(gap * (has - 0.5), 1) + 1.8 * np.log(share / (1 - share))
+    scores = dict(zip(names, sigmoid(0.6 * logit).round(3).T, strict=True))
+    write_csv("topics.csv", actual=["|".join(names[row]) for row in has], **scores)
+
+
 if __name__ == "__main__":
     spam()
     covid()
@@ -206,4 +232,7 @@ if __name__ == "__main__":
     comments()
     seeds()
     entities()
+    tickets("tickets.csv", seed=10, rows=4000)
+    tickets("tickets_later.csv", seed=11, rows=1500)
+    topics()
     claims()

@@ -54,7 +54,7 @@ SURFACE = {
     "Estimate": "high low method reason to_dict value",
     "Evaluation": f"{OF_EVERY_RESULT} at choose_threshold classes confusion decision_curve errors explain"
     " gain_curve gains labels partial_auc positive pr_curve reliability require roc_curve rows slices"
-    " sweep task folds runs threshold trend valid_answers values",
+    " sweep task folds passed_on risk_coverage_curve runs threshold thresholds trend valid_answers values",
     "InputError": "options",
     "InputWarning": "",
     "Meter": "evaluate gather reset tally update values",
@@ -62,7 +62,7 @@ SURFACE = {
     "Requirement": "met reason rule value",
     "RowsNeeded": "explain notes to_dict to_html to_markdown",
     "Tally": "rows save",
-    "ThresholdChoice": f"{OF_EVERY_RESULT} cost evaluation holdout threshold",
+    "ThresholdChoice": f"{OF_EVERY_RESULT} cost evaluation holdout threshold thresholds",
     "Trend": "after before change_at high low metric p period reason sentence slope to_dict",
     **dict.fromkeys(["diagnose", "rows_needed", "sample"], ""),
     **dict.fromkeys(

@@ -137,6 +137,9 @@ class Options:
         replace(texts("VALUE", as_label), accepts=Any),
         "Set the other slices against this one. With several columns to slice by, a value for each.",
     )
+    abstain_below = Option(
+        RESULT, kinds.NUMBER, "Pass a row to a person if the confidence in its answer is below this."
+    )
     prevalence = Option(RESULT, kinds.SHARE, "Restate precision and NPV for this share of positives.")
     normalize = Option(
         RESULT, choice("actual", "predicted", "all"), "Show the matrix as shares of these rows."
@@ -149,7 +152,11 @@ class Options:
     )
     seed = Option(RESULT, kinds.WHOLE, "The seed of all that is random.")
 
-    maximize = Option(THRESHOLD, text("METRIC"), "The metric to make highest, if not F1 or the lowest cost.")
+    maximize = Option(
+        THRESHOLD,
+        text("METRIC"),
+        "The metric to make highest, if not F1 or the lowest cost. With coverage, choose when to abstain.",
+    )
     minimize = Option(THRESHOLD, text("METRIC"), "The metric to make lowest.")
     confidence = Option(THRESHOLD, kinds.SHARE, "How surely the rules must hold on new data, such as 0.95.")
     holdout = Option(THRESHOLD, kinds.DATA, "Check the threshold on these other rows.")

@@ -49,7 +49,7 @@ OWN = (
     *KINDS_THAT_TAKE,
     Options.compare,
     replace(Options.metric, help="Add this to the threshold chart, or draw slices or a trend by it."),
-    *(Options.normalize, Options.level, Options.interval, Options.seed),
+    *(Options.abstain_below, Options.normalize, Options.level, Options.interval, Options.seed),
 )
 CHOOSING = (
     *(each for each in flags.CHOICE if each is not Options.holdout),

@@ -43,8 +43,11 @@ def sweep_intervals(metric: Metric, scores: Scores, settings: Settings) -> Inter
     return _swept(metric, scores).intervals(settings)
 
 
-def certified(scores: Scores, floors: Sequence[Floor], confidence: float) -> Flags:
-    """The rows of `scores.table` that meet the floors. With this confidence, every one of them truly does."""
+def certified(scores: Scores, floors: Sequence[Floor], confidence: float, among: int = 1) -> Flags:
+    """The rows of `scores.table` that meet the floors. With this confidence, every one of them truly does.
+
+    Where this is one `among` several such searches, the confidence is that of them all together.
+    """
     for floor in floors:
         if not can_be_bounded(floor.metric):
             supported = listing([name for name, metric in METRICS.items() if can_be_bounded(metric)], most=20)
@@ -58,7 +61,7 @@ def certified(scores: Scores, floors: Sequence[Floor], confidence: float) -> Fla
         )
     passed = np.ones(len(scores.table.score), bool)
     for floor in floors:
-        passed &= _meeting(floor, scores, (1 - confidence) / len(floors))
+        passed &= _meeting(floor, scores, (1 - confidence) / len(floors) / among)
     return passed
 
 

@@ -80,6 +80,8 @@ def _needs_scores(options: Options) -> bool:
     """Whether the answers are not just the best classes, or a metric of scores was asked for."""
     if options.threshold is not None or options.lower_is_positive or options.task == "multilabel":
         return True
+    if options.abstain_below is not None:
+        return True
     named = (NAME.match(each.strip()) for each in (*options.metric, *options.require))
     measures = (find_measure(name[0]) for name in named if name)
     return any(measure and not measure.metric.is_of_decisions for measure in measures)

@@ -44,11 +44,16 @@ class Scored:
     is_centred: bool = False
     grid: ScoreGrid | None = None
     """What the scores were rounded onto, if they were binned."""
+    confidence: Floats | None = None
+    """As it was given, where the values were worked out from that."""
 
     def __getitem__(self, index: Ints) -> "Scored":
         logit = None if self.logit is None else self.logit[index]
         losses = {name: values[index] for name, values in self.exact_losses.items()}
-        return replace(self, values=self.values[index], logit=logit, exact_losses=losses)
+        confidence = None if self.confidence is None else self.confidence[index]
+        return replace(
+            self, values=self.values[index], logit=logit, exact_losses=losses, confidence=confidence
+        )
 
 
 @dataclass(frozen=True, eq=False)

@@ -319,7 +319,8 @@ class SingleLabelReader:
             return None
         is_positive = given == classes.positive
         logit = None if scored.logit is None else np.where(is_positive, scored.logit, -scored.logit)
-        return replace(scored, values=np.where(is_positive, scored.values, 1 - scored.values), logit=logit)
+        values = np.where(is_positive, scored.values, 1 - scored.values)
+        return replace(scored, values=values, logit=logit, confidence=scored.values)
 
 
 def _highest_columns(scores: Array) -> Ints:

@@ -20,6 +20,7 @@ from fourfold.interpret.planning import Output
 from fourfold.models.answers import OF_ROWS, Answers
 from fourfold.models.logistic_model import check_scikit_learn
 from fourfold.options import Options, options_of
+from fourfold.results.abstention.answered import without_coverage
 from fourfold.results.comparison.comparison import comparison_of
 from fourfold.results.estimates import check_names
 from fourfold.results.evaluation.evaluation import evaluation_of_dataset
@@ -53,7 +54,7 @@ def cross_validate(
     from sklearn.utils.parallel import Parallel, delayed
 
     options = Options(**given)
-    check_names(options)
+    check_names(without_coverage(options))
     named = _named(models, options)
     if isinstance(y, str):
         raise InputError("y takes the labels themselves, and X must not hold them. Give both apart.")

@@ -33,6 +33,12 @@ class Rule:
     strict: bool
     limit: float
 
+    def for_class(self, label: str) -> str:
+        """The text of the same rule on one class."""
+        comparison = re.split("(?=[<>≥≤])", self.text)[-1]
+        bound = f".{self.bound}" if self.bound else ""
+        return f"{self.subject.partition('[')[0]}[{label}]{bound}{comparison}"
+
     def shortfall(self, values: ArrayLike) -> Floats:
         """How far each value is on the wrong side; negative on the right side, NaN where undefined."""
         return np.asarray(np.subtract(self.limit, values) * (1 if self.at_least else -1))

@@ -290,6 +290,11 @@ def compare(data: Any = None, **given: Any) -> Comparison:
 
 
 def comparison_of(dataset: Dataset) -> Comparison:
+    if dataset.options.abstain_below is not None:
+        raise InputError(
+            f"Each model would answer other rows, so their answers cannot be paired. Leave out"
+            f" {Options.abstain_below}, or evaluate each model alone."
+        )
     if len(dataset.models) < 2 and MODEL in dataset.layout.columns:
         raise InputError(
             f"Column {quote(dataset.layout.name_of(MODEL))} names only {quotes(dataset.layout.models)}."

@@ -43,9 +43,9 @@ def verdict_sentence(differences: Differences, challenger: int) -> str:
 def own_cuts(differences: Differences, most: int = 8) -> str:
     """Where each model's scores were cut; empty if that is the same for all."""
     models = dict(zip(differences.names, differences.models, strict=True))
-    if len({model.predictions.threshold for model in models.values()}) == 1:
+    if len({model.predictions.cuts for model in models.values()}) == 1:
         return ""
-    cuts = (f"{quote(name)} at {cut(m)}" for name, m in models.items() if m.predictions.threshold is not None)
+    cuts = (f"{quote(name)} at {cut(m)}" for name, m in models.items() if m.predictions.cuts is not None)
     return listing(cuts, most)
 
 

@@ -11,7 +11,7 @@ from fourfold.base.arrays import Floats, sum_by
 from fourfold.base.errors import InputError
 from fourfold.base.text import amount, quote
 from fourfold.interpret.dataset import Dataset
-from fourfold.options import TABLE
+from fourfold.options import TABLE, Options
 from fourfold.results.estimates import Estimates
 from fourfold.sources.names import matching
 from fourfold.tally.layout import COSTS
@@ -77,7 +77,11 @@ def costs_for(dataset: Dataset, model: Estimates, cost_fp: Any, cost_fn: Any) ->
         if isinstance(cost, str) and matching(cost, dataset.layout.columns.get(role, ()))
     }
     if columns.keys() - counted:
+        if model.options.abstain_below is not None:
+            raise InputError(f"With {Options.abstain_below}, name the columns of costs when evaluating.")
         rows = dataset.rows_needed("A cost that was not named when counting").with_costs(columns)
-        dataset = Dataset.of(rows.content, rows, dataset.options, dataset.name)
+        dataset = replace(
+            Dataset.of(rows.content, rows, dataset.options, dataset.name), origin=dataset.origin
+        )
         model = replace(model, predictions=dataset.models[model.predictions.number])
     return Costs(dataset, model, (fixed.get(COSTS[0]), fixed.get(COSTS[1])))

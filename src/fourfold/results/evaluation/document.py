@@ -121,6 +121,15 @@ def evaluation_records(report: Document) -> Iterator[Document]:
     for each in report["classes"]:
         yield {"metric": "support", "class": each["label"], "value": each["support"]}
         yield from figure_records(each, {"class": each["label"]})
+    if abstention := report["abstention"]:
+        yield {"metric": "abstain_below", "value": abstention["below"]}
+        yield {"metric": "passed_on", "value": abstention["passed_on"]}
+        groups = [({"class": each["label"]}, each) for each in abstention["classes"]]
+        for group, each in groups + [
+            ({"slice": slice_name(each["by"])}, each) for each in abstention["slices"]
+        ]:
+            yield {"metric": "passed_on", **group, "value": each["passed_on"]}
+            yield {"metric": "coverage", **group, **each["coverage"]}
     if valid := report.get("valid_answers"):
         yield {"metric": "rows", "slice": "valid answers", "value": valid["rows"]}
         yield from figure_records(valid, {"slice": "valid answers"})

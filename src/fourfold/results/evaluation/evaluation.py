@@ -29,6 +29,15 @@ from fourfold.options import Options, options_of
 from fourfold.render.frames import Document, wide_frame
 from fourfold.render.sections import Paragraph, Section
 from fourfold.render.text import as_text
+from fourfold.results.abstention import report as abstaining
+from fourfold.results.abstention.answered import (
+    COVERAGE,
+    Answered,
+    estimate_named,
+    is_coverage,
+    whole_of,
+    without_coverage,
+)
 from fourfold.results.estimate import Estimate, finite
 from fourfold.results.estimates import Estimates, check_names
 from fourfold.results.evaluation import curves, document, selection
@@ -96,13 +105,15 @@ class Evaluation(Result):
 
     def __contains__(self, name: str) -> bool:
         """Whether this is a metric that applies to the input."""
+        if is_coverage(name):
+            return isinstance(self._model, Answered)
         try:
             return self._model.applies(self._model.measure(name))
         except InputError:
             return False
 
     def __getitem__(self, name: str) -> Estimate:
-        return self._model.estimate(self._model.measure(name))
+        return estimate_named(self._model, name)
 
     def __getattr__(self, name: str) -> Estimate:
         if name.startswith("_"):
@@ -113,8 +124,12 @@ class Evaluation(Result):
             raise AttributeError(str(error)) from None
 
     def __dir__(self) -> list[str]:
-        names = (measure.name for measure in selection.listed(self._model))
+        names = [*self._coverage_name, *(measure.name for measure in selection.listed(self._model))]
         return [*super().__dir__(), *filter(str.isidentifier, names)]
+
+    @property
+    def _coverage_name(self) -> list[str]:
+        return [COVERAGE] if COVERAGE in self and is_coverage(COVERAGE) else []
 
     @property
     def task(self) -> str:
@@ -150,13 +165,24 @@ class Evaluation(Result):
         """How many rows were used."""
         return self._model.rows
 
+    @property
+    def passed_on(self) -> int:
+        """How many rows `abstain_below` passed to a person. They are not among `rows`."""
+        return whole_of(self._model).rows - self.rows
+
     @cached_property
     def confusion(self) -> Confusion:
         return Confusion(self._model.by_classes, self._model.predictions.classes)
 
     @property
     def notes(self) -> list[Note]:
-        return [*self._dataset.notes, *bin_notes(self._model), *cautions(self._model)]
+        model = self._model
+        return [
+            *abstaining.abstention_notes(model),
+            *self._dataset.notes,
+            *bin_notes(model),
+            *cautions(model),
+        ]
 
     @property
     def requirements(self) -> list[Requirement]:
@@ -195,9 +221,13 @@ class Evaluation(Result):
     def values(self, *metrics: str, prefix: str = "") -> dict[str, float]:
         """These metrics, or the main ones, as plain floats by name, for a logger. No interval is computed."""
         model = self._model
-        names = metrics or [model.name_of(measure) for measure in selection.headline(model)]
+        names = metrics or [*self._coverage_name, *map(model.name_of, selection.headline(model))]
         found = {}
-        for name, measure in zip(names, map(model.measure, names), strict=True):
+        for name in names:
+            if is_coverage(name):
+                found[prefix + name] = self[name].value
+                continue
+            measure = model.measure(name)
             reason = why_inapplicable(measure, model.sample) or why_not_probabilities(measure, model.sample)
             if reason == NOT_KEPT:
                 raise InputError(f"There is no {name}: {reason}. Name it when making the meter.")
@@ -257,6 +287,12 @@ class Evaluation(Result):
         """`threshold`, the model's `net_benefit`, and that of `treat_all`."""
         return _frame(curves.decision(self._model, thresholds, _named(label)))
 
+    def risk_coverage_curve(self) -> "pl.DataFrame":
+        """`abstain_below`, `coverage`, and the `accuracy` and `error_rate` of the answered rows."""
+        from fourfold.results.abstention.curve import risk_coverage
+
+        return _frame(risk_coverage(self._model))
+
     def reliability(self, bins: int = 10, label: Any = None) -> "pl.DataFrame":
         """On bins of equal count: `rows`, `mean_score`, and the `observed` rate with `low` and `high`."""
         return _frame(curves.reliability(self._model, bins, _named(label)))
@@ -288,22 +324,20 @@ class Evaluation(Result):
 
         Each cost is a number, a column's name or a value for each row. With `confidence`, the rules hold on
         new data that often. `holdout` is other data with the same columns, or an evaluation of it.
-        """
-        from fourfold.results.threshold.choice import ThresholdChoice
 
-        self._model.predictions.cuttable_scores()
-        if self._model.predictions.mass.trainings:
-            raise InputError(
-                f"A threshold is chosen on one table of scores. Leave out {Options.fold} to pool the folds,"
-                " and of several runs give only the one that will be used."
-            )
-        rules = [*self._model.options.require, *as_list(require)]
+        Where a row can have several labels, each gets its own threshold. A goal or a rule on `coverage`
+        chooses the confidence below which to abstain.
+        """
+        from fourfold.results.threshold.choice import ThresholdChoice, chooser_for
+
+        rules = [*whole_of(self._model).options.require, *as_list(require)]
         asked = Options(
             maximize=maximize, minimize=minimize, confidence=confidence, cost_fp=cost_fp, cost_fn=cost_fn
         )
+        chooser = chooser_for(self, asked.but(require=rules))
         if holdout is not None and not isinstance(holdout, Evaluation):
-            holdout = self._of_other_rows(holdout)
-        return ThresholdChoice(self, holdout, asked.but(require=rules))
+            holdout = chooser.evaluation._of_other_rows(holdout)
+        return ThresholdChoice(chooser, holdout)
 
     def to_dict(self) -> dict[str, Any]:
         dataset, model = self._dataset, self._model
@@ -322,8 +356,10 @@ class Evaluation(Result):
             **document.confusion_document(model),
             "counts": model.sample.decisions and document.counts_document(model),
             "entities": document.entities_of(model)[-1],
-            "metrics": {model.name_of(m): model.estimate(m).to_dict() for m in selection.listed(model)},
-            "design": design_document(model),
+            "metrics": {name: self[name].to_dict() for name in self._coverage_name}
+            | {model.name_of(m): model.estimate(m).to_dict() for m in selection.listed(model)},
+            "abstention": abstaining.abstention_document(model),
+            "design": design_document(whole_of(model)),
             "valid_answers": document.valid_document(model),
             "classes": document.class_documents(model),
             **slicing_document(model),
@@ -336,19 +372,26 @@ class Evaluation(Result):
 
     def _of_other_rows(self, data: Any) -> "Evaluation":
         """Other rows, read with the same columns and options as these."""
-        layout, classes = self._dataset.layout, self._model.predictions.classes
-        options = self._model.options.but(positive=classes.names[classes.positive or 0], truth=None, id=None)
+        layout, model = self._dataset.layout, self._model.predictions
+        place, abstains = model.classes.positive, isinstance(self._model, Answered)
+        positive = None if place is None else model.classes.names[place]
+        options = self._model.options.but(positive=positive, truth=None, id=None, abstain_below=None)
+        if model.scored and model.scored.values.ndim == 1 and abstains:
+            # Other rows might be guessed at otherwise.
+            is_confidence = model.scored.of == "prediction" or model.scored.confidence is not None
+            options = options.but(score_of="predicted" if is_confidence else "positive")
         if is_counted(data):
             return evaluation_of(data, options)
         if not is_paths(data):
             options = options.but(**dict.fromkeys(options.given(Stage.FILES)))
-        names = layout.of_model(self._model.predictions.number) | {
-            "predicted": [],
-            "by": layout.names_of("by"),
-        }
-        if not all(
-            names[role] for role in (ACTUAL, "score", WEIGHT, CLUSTER, STRATA, PROXY) if layout.keys_of(role)
-        ):
+        names = layout.of_model(model.number) | {"by": layout.names_of("by")}
+        roles = [ACTUAL, "score", WEIGHT, CLUSTER, STRATA, PROXY]
+        # A threshold takes the place of predicted labels, but a confidence is in them.
+        if abstains and model.threshold is None:
+            roles.append("predicted")
+        else:
+            names["predicted"] = []
+        if not all(names[role] for role in roles if layout.keys_of(role)):
             raise InputError(
                 "The data was given without column names, so pass the holdout as holdout=evaluate(...)."
             )
@@ -362,18 +405,24 @@ class Evaluation(Result):
     def _explained(self, metrics: Sequence[str] = ()) -> list[Section]:
         from fourfold.results.evaluation.explanations import explained
 
-        model = self._model
-        return explained(model, list(map(model.measure, metrics)) or selection.headline(model))
+        model, coverage = self._model, list(filter(is_coverage, metrics)) if metrics else self._coverage_name
+        named = [model.measure(name) for name in metrics if name not in coverage]
+        return [
+            *(section for name in coverage for section in abstaining.coverage_explained(model, name)),
+            *explained(model, named if metrics else selection.headline(model)),
+        ]
 
     def _sections(self) -> list[Section]:
         model = self._model
         return [
             *failure_sections(self.requirements),
+            *abstaining.abstention_lead(model),
             *invalid_answer_sections(model),
             Paragraph(introduction(self._dataset, model)),
             *confusion_sections(model),
-            metrics_beside_valid(model),
-            *note_sections(self.notes),
+            abstaining.with_coverage(metrics_beside_valid(model), model),
+            *note_sections(abstaining.beside_the_lead(self.notes)),
+            *abstaining.coverage_sections(model),
             *proxy_sections(model),
             *training_sections(model),
             *class_sections(model),
@@ -388,20 +437,20 @@ class Evaluation(Result):
 
     def _page(self) -> list["PagePart"]:
         from fourfold.render.page.parts import Group
-        from fourfold.results.evaluation.page.parts import model_group, slice_group
+        from fourfold.results.abstention.page import group_with_coverage
+        from fourfold.results.evaluation.page.parts import slice_group
 
         model = self._model
+        lead = [*abstaining.abstention_lead(model), *invalid_answer_sections(model)]
         return [
-            Group(
-                "", [*invalid_answer_sections(model), Paragraph(introduction(self._dataset, model))], "lead"
-            ),
-            *note_sections(self.notes),
+            Group("", [*lead, Paragraph(introduction(self._dataset, model))], "lead"),
+            *note_sections(abstaining.beside_the_lead(self.notes)),
             Group(
                 "With and without those answers",
                 [metrics_beside_valid(model)] if model.of_valid_answers else [],
                 "narrow",
             ),
-            model_group(self._catalogue()),
+            group_with_coverage(self._catalogue()),
             Group("", proxy_sections(model), "narrow"),
             Group("Training", training_sections(model), "narrow"),
             *slice_group({"": self._model}),
@@ -411,11 +460,11 @@ class Evaluation(Result):
         return {"Mistakes": mistakes(self._dataset, self._model)}
 
     def _methods(self) -> list[str]:
-        return methods(self._dataset, [self._model])
+        return methods(self._dataset, [self._model], abstaining.abstention_method(self._model))
 
 
 def evaluation_of(data: Any, options: Options) -> Evaluation:
-    check_names(options)
+    check_names(without_coverage(options))
     quick = dataset_of_codes(options) if data is None else None
     outputs = [Output(options.predicted, options.score)]
     return evaluation_of_dataset(quick or open_dataset([data], outputs, options))
@@ -426,6 +475,8 @@ def evaluation_of_dataset(dataset: Dataset) -> Evaluation:
         what = "This tally" if dataset.rows is None else "This table"
         raise InputError(f"{what} holds {len(dataset.models)} models. Use compare.")
     model = Estimates(dataset.models[0], dataset.options)
+    if model.options.abstain_below is not None:
+        model = Answered.of(model)
     check_slices(model)
     return Evaluation(dataset, model)
 

@@ -8,6 +8,7 @@ import numpy as np
 from fourfold.base.arrays import Array, Flags, Ints, sum_by
 from fourfold.base.errors import InputError
 from fourfold.base.mentions import mention
+from fourfold.interpret.confidence import confidence_of
 from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.predictions import Predictions
 from fourfold.results.estimates import Estimates
@@ -72,6 +73,8 @@ def mistakes(dataset: Dataset, model: Estimates, right_in: Estimates | None = No
     models, places = dataset.one_by_one(model.predictions.number)
     rows = _cut_like(model, models)
     wrong = ~_decisions(rows).right
+    if model.options.abstain_below is not None:
+        wrong &= confidence_of(rows) >= model.options.abstain_below
     if right_in is not None:
         wrong &= _decisions(_cut_like(right_in, models)).right
     if rows.share and rows.share.absent is not None:

@@ -62,7 +62,7 @@ def introduction(
     facts += [word for key, word in unnamed.items() if dataset.layout.columns.get(key) == ()]
     if predictions.classes.positive is not None:
         facts.append(f"positive class {short(predictions.classes.names[predictions.classes.positive])}")
-    if with_threshold and predictions.threshold is not None:
+    if with_threshold and predictions.cuts is not None:
         facts.append(f"cut at {cut(model)}")
     described = ", ".join(facts)
     # Where each model has a file of its own, the first file's name would stand for all.
@@ -83,9 +83,10 @@ def where_all_are() -> str:
 
 def cut(model: Estimates) -> str:
     predictions = model.predictions
-    assert predictions.scored is not None and predictions.threshold is not None
+    assert predictions.scored is not None and predictions.cuts is not None
     what = "probability" if model.options.logits else "score"
-    return f"{what} {'>=' if predictions.scored.sign > 0 else '<='} {exact(predictions.threshold)}"
+    limit = "each label's own threshold" if predictions.threshold is None else exact(predictions.threshold)
+    return f"{what} {'>=' if predictions.scored.sign > 0 else '<='} {limit}"
 
 
 def confusion_sections(model: Estimates) -> list[Section]:

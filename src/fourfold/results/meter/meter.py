@@ -7,6 +7,7 @@ from typing import Any
 from fourfold.base.errors import InputError, within
 from fourfold.base.option import Stage, check_keywords, keywords
 from fourfold.options import MADE_COUNTS, Options, options_of
+from fourfold.results.abstention.answered import without_coverage
 from fourfold.results.estimates import check_names
 from fourfold.results.evaluation.evaluation import Evaluation, evaluation_of
 from fourfold.results.meter.backlog import Backlog, numbered_fault
@@ -29,7 +30,7 @@ class Meter:
     def __init__(self, *metrics: str, **given: Any) -> None:
         """With metrics named, it keeps only what they need. The options are those of `evaluate`."""
         self._options = Options(**given, metric=metrics)
-        check_names(self._options)
+        check_names(without_coverage(self._options))
         self.reset()
 
     def reset(self) -> None:

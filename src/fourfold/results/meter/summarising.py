@@ -34,7 +34,7 @@ def figures_needed(options: Options) -> frozenset[str] | None:
     stated = options.changed(Stage.MEANING).keys() - LEAVE_THE_COLUMNS
     if not options.metric or stated - LEAVE_THE_ANSWER or codes_among(options.na) or options.bins:
         return None
-    if options.missing == "unlabelled":
+    if options.missing == "unlabelled" or options.abstain_below is not None:
         return None
     if options.task not in (None, "multiclass", "elements") or isinstance(options.threshold, dict | list):
         return None

@@ -1,37 +1,69 @@
 """A chosen threshold, with what is needed to judge it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from fourfold.base.errors import InputError
 from fourfold.base.notes import Note, about
-from fourfold.base.text import listing, plural, quote
-from fourfold.interpret.predictions import DEFAULT_THRESHOLD
-from fourfold.interpret.score_reading import OUT_OF_RANGE
-from fourfold.interpret.stated_thresholds import stated_thresholds
+from fourfold.base.text import listing, plural
 from fourfold.options import Options
 from fourfold.render.frames import Document
-from fourfold.render.numbers import exact
+from fourfold.render.numbers import interval_title
 from fourfold.render.sections import Heading, Paragraph, Section, Table
-from fourfold.results.estimate import finite
-from fourfold.results.estimates import Estimates
-from fourfold.results.evaluation.costs import Costs, costs_for
-from fourfold.results.evaluation.document import EVALUATION_COLUMNS, counts_document, evaluation_records
+from fourfold.results.abstention.answered import Answered, whole_of
+from fourfold.results.abstention.report import abstention_lead, abstention_method, beside_the_lead
+from fourfold.results.evaluation.document import EVALUATION_COLUMNS, evaluation_records
 from fourfold.results.evaluation.methods import methods
-from fourfold.results.evaluation.sections import confusion_sections, cut, introduction
+from fourfold.results.evaluation.sections import confusion_sections, introduction
 from fourfold.results.evaluation.slice_sections import slice_sections
 from fourfold.results.result import Result, failure_sections, note_sections, success_sections
 from fourfold.results.rules import Requirement
-from fourfold.results.threshold.search import Goal, Search
-from fourfold.results.threshold.sections import change_sections, side_by_side
+from fourfold.results.threshold.chooser import Chooser
+from fourfold.results.threshold.each_label import LabelChooser
+from fourfold.results.threshold.one_score import ScoreChooser
+from fourfold.results.threshold.sections import side_by_side
+from fourfold.results.threshold.when_sure import EXAMPLE, AbstentionChooser, is_about_abstaining
 
 if TYPE_CHECKING:
     from fourfold.render.page.parts import PagePart
     from fourfold.results.evaluation.charts.catalogue import Catalogue
     from fourfold.results.evaluation.evaluation import Evaluation
     from fourfold.results.evaluation.mistakes import MistakeList
+
+HOW_CERTIFIED = (
+    "Each rule was tested at successive thresholds by exact binomial tests in a fixed sequence, and the risk"
+    " was divided equally among the {}."
+)
+
+
+def chooser_for(tuning: "Evaluation", asked: Options) -> Chooser:
+    predictions = tuning._model.predictions
+    if predictions.mass.trainings:
+        raise InputError(
+            f"A threshold is chosen on one table of scores. Leave out {Options.fold} to pool the folds,"
+            " and of several runs give only the one that will be used."
+        )
+    if asked.confidence is not None and not asked.require:
+        raise InputError(
+            f"{Options.confidence} says how surely the rules must hold, and there are none. Add"
+            f" {Options.require}."
+        )
+    if is_about_abstaining(asked):
+        return AbstentionChooser(tuning, asked)
+    if isinstance(tuning._model, Answered):
+        raise InputError(
+            f"Moving the threshold would change which rows are answered. Leave out {Options.abstain_below},"
+            f" or choose that instead, as in {EXAMPLE}."
+        )
+    if predictions.scored_labels:
+        return LabelChooser(tuning, asked)
+    if predictions.scored and predictions.sample.confidence:
+        raise InputError(
+            f"This needs the score of one class. Give a single {Options.score}, and its class as"
+            f" {Options.positive}. Or choose when to abstain, as in {EXAMPLE}."
+        )
+    return ScoreChooser(tuning, asked)
 
 
 class ThresholdChoice(Result):
@@ -40,32 +72,32 @@ class ThresholdChoice(Result):
     __module__ = "fourfold"
     _TITLE, _COLUMNS = "Threshold report", ("data", *EVALUATION_COLUMNS)
 
-    def __init__(self, tuning: "Evaluation", holdout: "Evaluation | None", asked: Options) -> None:
-        if asked.confidence is not None and not asked.require:
-            raise InputError(
-                f"{Options.confidence} says how surely the rules must hold, and there are none. Add"
-                f" {Options.require}."
-            )
-        tuning, self._costs = _prepared(tuning, asked, with_costs=True)
-        self._goal = Goal.of(tuning._model, asked, has_costs=self._costs is not None)
-        search = Search(tuning._model, self._goal, self._costs, asked.confidence)
-        self._threshold, self._confidence, self._dataset = search.threshold, asked.confidence, tuning._dataset
-        self._chosen = tuning._model.at(search.threshold)
-        self._evaluation, self._requirements = tuning._with(self._chosen), search.requirements(self._chosen)
-        self._holdout = self._holdout_costs = None
+    def __init__(self, chooser: Chooser, holdout: "Evaluation | None") -> None:
+        self._chooser, self._dataset = chooser, chooser.evaluation._dataset
+        self._holdout: Evaluation | None = None
+        self._holdout_cost: float | None = None
         if holdout is not None:
-            _check_alike(tuning._model, holdout._model)
-            holdout, self._holdout_costs = _prepared(holdout, asked, with_costs=self._costs is not None)
-            self._holdout = holdout._with(holdout._model.at(search.threshold))
+            self._holdout, self._holdout_cost = chooser.applied_to(holdout)
 
     @property
     def threshold(self) -> float:
-        return self._threshold
+        """Where to cut the score or, if the choice was of when to abstain, the confidence."""
+        # None would be taken back as "no threshold given", and so silently as 0.5.
+        if not isinstance(self._chooser, ScoreChooser | AbstentionChooser):
+            raise AttributeError("Each label has a threshold of its own. Use .thresholds.")
+        return self._chooser.threshold
+
+    @property
+    def thresholds(self) -> dict[Any, float]:
+        """Where a row can have several labels, each one's threshold."""
+        if (thresholds := self.evaluation.thresholds) is None:
+            raise AttributeError("A row has one class here, so one threshold was chosen. Use .threshold.")
+        return thresholds
 
     @property
     def evaluation(self) -> "Evaluation":
         """The rows that it was chosen on, cut there."""
-        return self._evaluation
+        return self._chooser.evaluation
 
     @property
     def holdout(self) -> "Evaluation | None":
@@ -75,182 +107,190 @@ class ThresholdChoice(Result):
     @property
     def cost(self) -> float | None:
         """What the mistakes cost in all, where costs were given."""
-        return self._costs.of(self._chosen) if self._costs else None
+        return self._chooser.cost
 
     @property
     def requirements(self) -> list[Requirement]:
-        return list(self._requirements)
+        return list(self._chooser.requirements)
 
     @property
     def notes(self) -> list[Note]:
-        notes = []
+        notes = list(self._chooser.notes)
         if self._holdout is not None:
-            missed = (each for each in self._holdout.requirements if not each.met)
+            missed = (each for each in self._chooser.in_short(self._holdout.requirements) if not each.met)
             notes += [
                 Note("holdout-missed", f"On the holdout, {m.rule} is not met: {m.reason}.") for m in missed
             ]
             notes += [
                 about("Holdout", n) for n in self._holdout._dataset.notes if n not in self._dataset.notes
             ]
-        elif self._confidence is None:
+        elif self._chooser.asked.confidence is None:
             message = (
                 "These figures are optimistic: the threshold was chosen on the same rows. Check it on other"
                 f" rows with {Options.holdout}, or make the rules hold with {Options.confidence(0.95)}."
             )
             notes.append(Note("optimistic", message))
-        return [*notes, *self._evaluation.notes]
+        return [*notes, *self.evaluation.notes]
 
     def to_dict(self) -> dict[str, Any]:
-        baseline, holdout, direction = (
-            self._baseline,
-            self._holdout,
-            "maximize" if self._goal.maximize else "minimize",
-        )
-        return self._evaluation.to_dict() | {
+        chooser, holdout = self._chooser, self._holdout
+        return self.evaluation.to_dict() | {
             **self._verdicts_document(),
-            "goal": {"metric": self._goal.name_in(self._chosen), "direction": direction},
-            "confidence": self._confidence,
+            "goal": {"metric": chooser.aim, "direction": "maximize" if chooser.maximize else "minimize"},
+            "confidence": chooser.asked.confidence,
             "cost": self.cost,
-            "baseline": baseline
-            and {
-                "threshold": finite(baseline.predictions.threshold),
-                "counts": counts_document(baseline),
-                "cost": self._costs and self._costs.of(baseline),
-            },
+            "baseline": chooser.baseline(),
             "holdout": holdout and holdout.to_dict() | {"cost": self._holdout_cost},
         }
-
-    @cached_property
-    def _baseline(self) -> Estimates | None:
-        """The same rows at the threshold that would be used otherwise."""
-        scored = self._chosen.predictions.scored
-        (stated,) = stated_thresholds(self._chosen.options, self._dataset.layout.models[:1])
-        if stated is None and scored is not None and scored.not_probabilities == OUT_OF_RANGE:
-            return None
-        return self._chosen.at(DEFAULT_THRESHOLD if stated is None else stated)
-
-    @property
-    def _holdout_cost(self) -> float | None:
-        return self._holdout_costs.of(self._holdout._model) if self._holdout and self._holdout_costs else None
 
     def _records(self) -> Iterator[Document]:
         document = self.to_dict()
         for data, part in (("tuning", document), ("holdout", document["holdout"])):
             yield from ({"data": data, **record} for record in (evaluation_records(part) if part else ()))
 
-    def _rules(self, joint: str) -> str:
-        sure = f" {joint} {100 * self._confidence:g}% confidence" if self._confidence else ""
-        return listing(each.rule for each in self._requirements) + sure
-
     def _verdict(self) -> Paragraph:
-        rules, threshold = self._rules("with"), exact(self._threshold)
-        if not self.passed:
-            return Paragraph(f"No threshold meets {rules}. The nearest is {threshold}.", strong=True)
-        best = f"the {'highest' if self._goal.maximize else 'lowest'} {self._goal.name_in(self._chosen)}"
-        return Paragraph(
-            f"Threshold {threshold} gives {best}{rules and f' that meets {rules}'}. A row is positive when"
-            f" {cut(self._chosen)}.",
-            strong=True,
+        verdict, holdout = self._chooser.verdict(), self._holdout
+        judged = self._chooser.in_short(holdout.requirements) if holdout else []
+        if missed := [each.rule for each in judged if not each.met]:
+            verdict += f" On the holdout it fails {listing(missed, 4)}."
+        return Paragraph(verdict, strong=True)
+
+    def _judged(self) -> tuple[Sequence[Requirement], Sequence[Requirement]]:
+        """The rules on the holdout and on the tuning rows. Where there are both, each says which it is."""
+        tuning = self._chooser.in_short(self.requirements)
+        if self._holdout is None:
+            return [], tuning
+        return (
+            _said_of(self._chooser.in_short(self._holdout.requirements), "the holdout"),
+            _said_of(tuning, "the tuning rows"),
         )
 
-    def _side_by_side(self) -> Table:
-        holdout = self._holdout
-        models = {"tuning": self._chosen, "holdout": holdout._model} if holdout else {"value": self._chosen}
-        return side_by_side(models, [c for c in (self.cost, self._holdout_cost) if c is not None], self._goal)
+    def _opening(self) -> list[Section]:
+        chooser, model = self._chooser, self._chooser.model
+        # The verdict names the threshold, unless that is not what was chosen.
+        is_given = isinstance(chooser, AbstentionChooser)
+        opening = introduction(self._dataset, model, with_threshold=is_given)
+        if chooser.costs:
+            opening += " A false positive costs {} and a false negative {}.".format(
+                *chooser.costs.in_words("")
+            )
+        return [Paragraph(opening), *abstention_lead(model)]
+
+    def _side_by_side(self, *, holdout_first: bool = False) -> Table:
+        tuning = self._chooser.model, self.cost
+        if self._holdout is None:
+            return side_by_side({"value": tuning}, self._chooser.shown)
+        both = [("tuning", tuning), ("holdout", (self._holdout._model, self._holdout_cost))]
+        return side_by_side(dict(both[::-1] if holdout_first else both), self._chooser.shown)
 
     def _sections(self) -> list[Section]:
-        holdout, opening = self._holdout, introduction(self._dataset, self._chosen, with_threshold=False)
-        if self._costs:
-            opening += " A false positive costs {} and a false negative {}.".format(*self._costs.in_words(""))
-        title = holdout and " ".join(filter(None, ["Holdout", holdout._dataset.name]))
-        slices = slice_sections((holdout or self._evaluation)._model)
+        chooser, holdout, (of_holdout, of_tuning) = self._chooser, self._holdout, self._judged()
+        slices, on_holdout = slice_sections((holdout or self.evaluation)._model), list[Section]()
+        details, is_first = chooser.details(holdout or self.evaluation), chooser.DETAILS_FIRST and not holdout
+        if holdout:
+            title = " ".join(filter(None, ["Holdout", holdout._dataset.name]))
+            on_holdout = [Heading(f"{title}: {_size(holdout)}"), *abstention_lead(holdout._model)]
         return [
             self._verdict(),
-            *failure_sections(self._requirements),
-            Paragraph(opening),
-            *confusion_sections(self._chosen),
-            *change_sections(self._baseline, self._chosen, self._costs),
-            *([Heading(f"{title}: {plural(holdout.rows, 'row')}")] if holdout else []),
+            *failure_sections(of_tuning),
+            *self._opening(),
+            *(details if is_first else []),
+            *confusion_sections(chooser.model),
+            *chooser.changes(),
+            *on_holdout,
             self._side_by_side(),
-            *note_sections(self.notes),
+            *([] if is_first else details),
+            *note_sections(beside_the_lead(self.notes)),
             *([Paragraph("The slices are those of the holdout.")] if holdout and slices else []),
             *slices,
-            *success_sections(self._requirements),
+            *success_sections([*of_holdout, *of_tuning]),
         ]
 
     def _catalogue(self) -> "Catalogue":
-        word = "Chosen" if self.passed else "Rules not met; nearest"
-        return replace(
-            self._evaluation._catalogue(), threshold_word=word, costs=self._costs, goal=self._goal.measure
-        )
+        return self._chooser.catalogue()
+
+    def _verdict_groups(self) -> list["PagePart"]:
+        from fourfold.render.page.parts import Group
+
+        of_holdout, of_tuning = self._judged()
+        # Green would say that all is well, which the tuning rows cannot say against the holdout.
+        look = "met" if all(each.met for each in of_holdout) else "remark"
+        return [
+            Group("", failure_sections(of_holdout), "failed"),
+            Group("", success_sections(of_holdout), "met"),
+            Group("", failure_sections(of_tuning), "failed"),
+            Group("", success_sections(of_tuning), look),
+        ]
 
     def _page(self) -> list["PagePart"]:
         from fourfold.render.page.parts import Group
-        from fourfold.results.evaluation.page.parts import model_group, slice_group
+        from fourfold.results.abstention.page import group_with_coverage
+        from fourfold.results.evaluation.page.parts import slice_group
 
-        holdout, opening = self._holdout, introduction(self._dataset, self._chosen, with_threshold=False)
-        title = f"On the holdout: {plural(holdout.rows, 'row')}" if holdout else "At the chosen threshold"
+        chooser, holdout = self._chooser, self._holdout
         tables = [
-            Group("What changes", change_sections(self._baseline, self._chosen, self._costs), "narrow"),
-            Group(title, [self._side_by_side()]),
+            Group("What changes" + " on the tuning rows" * bool(holdout), chooser.changes(), "narrow"),
+            Group(
+                "Holdout and tuning rows" if holdout else "At the chosen threshold",
+                [self._side_by_side(holdout_first=True)],
+            ),
         ]
+        tuning = [
+            Group("" if holdout else "Thresholds", chooser.details(self.evaluation, on_page=True)),
+            group_with_coverage(self._catalogue()),
+        ]
+        # The holdout's own verdict is right above.
+        notes = [note for note in beside_the_lead(self.notes) if note.code != "holdout-missed"]
         return [
-            Group("", [self._verdict(), Paragraph(opening)], "lead"),
-            *note_sections(self.notes),
-            model_group(self._catalogue()),
+            Group("", [self._verdict(), *self._opening()], "lead"),
+            *note_sections(notes),
+            *([self._holdout_group(holdout)] if holdout else []),
+            Group(f"On the tuning rows: {_size(self.evaluation)}" if holdout else "", tuning),
             Group("", [each for each in tables if each.parts], "columns"),
             *slice_group(
-                {"": (holdout or self._evaluation)._model}, "Slices" + " of the holdout" * bool(holdout)
+                {"": (holdout or self.evaluation)._model}, "Slices" + " of the holdout" * bool(holdout)
             ),
         ]
 
+    def _holdout_group(self, holdout: "Evaluation") -> "PagePart":
+        """It has no slider, since a threshold that was moved to suit it would leave it no holdout."""
+        from fourfold.render.page.parts import Figures, Group, Panel
+        from fourfold.results.abstention.page import with_coverage_tile
+        from fourfold.results.evaluation.page.figures import tiles_of
+
+        model, level = holdout._model, interval_title(holdout._model.options)
+        remark = "These figures are of the holdout." + (level and f" Under each is its {level}.")
+        panel = with_coverage_tile(Panel(1, "", Figures(tiles_of(model), None, None), None, remark), model)
+        parts = [*abstention_lead(model), panel, *self._chooser.details(holdout, on_page=True)]
+        return Group(f"On the holdout: {_size(holdout)}", parts)
+
     def _listed(self) -> dict[str, "MistakeList"]:
         where = " in the holdout" if self._holdout else ""
-        return {
-            title + where: found for title, found in (self._holdout or self._evaluation)._listed().items()
-        }
+        return {title + where: found for title, found in (self._holdout or self.evaluation)._listed().items()}
 
     def _methods(self) -> list[str]:
-        goal, rules = self._goal, self._rules("holding with")
-        aim = goal.name_in(self._chosen) if goal.measure else "the total cost"
-        own = [
-            f"The threshold was chosen on these rows to {'maximise' if goal.maximize else 'minimise'} {aim}"
-            f"{rules and f', subject to {rules}'}."
-            if self.passed
-            else f"No threshold had {rules}; the nearest one is reported."
-        ]
-        if self._costs:
+        chooser, holdout = self._chooser, self._holdout
+        own = [*abstention_method(chooser.model), chooser.method()]
+        if chooser.asked.confidence:
+            own.append(
+                HOW_CERTIFIED.format("labels and rules" if isinstance(chooser, LabelChooser) else "rules")
+            )
+        if chooser.costs:
             own.append(
                 "A false positive cost {} and a false negative {}.".format(
-                    *self._costs.in_words("its row's ")
+                    *chooser.costs.in_words("its row's ")
                 )
             )
-        if self._holdout:
-            own.append(f"It was then applied unchanged to a holdout of {plural(self._holdout.rows, 'row')}.")
+        if holdout:
+            own.append(f"It was then applied unchanged to a holdout of {_size(holdout)}.")
         else:
             own.append("The figures come from the same rows, and do not allow for that choice.")
-        return methods(self._dataset, [self._chosen], own)
+        return methods(self._dataset, [chooser.model], own)
 
 
-def _prepared(rows: "Evaluation", asked: Options, *, with_costs: bool) -> tuple["Evaluation", Costs | None]:
-    """The evaluation under the rules, counted again if the costs need that, and its costs."""
-    model = replace(rows._model, options=rows._model.options.but(require=asked.require))
-    costs = costs_for(rows._dataset, model, asked.cost_fp, asked.cost_fn) if with_costs else None
-    return rows._with(costs.model, costs.dataset) if costs else rows._with(model), costs
+def _size(rows: "Evaluation") -> str:
+    return plural(whole_of(rows._model).rows, "row")
 
 
-def _check_alike(tuning: Estimates, holdout: Estimates) -> None:
-    holdout.predictions.cuttable_scores()
-    ours, theirs = (
-        m.predictions.classes.names[m.predictions.classes.positive or 0] for m in (tuning, holdout)
-    )
-    if ours != theirs:
-        raise InputError(
-            f"The positive class is {quote(ours)}, but in the holdout {quote(theirs)}. Give both the same"
-            f" {Options.positive}."
-        )
-    if len({(model.options.logits, model.options.lower_is_positive) for model in (tuning, holdout)}) > 1:
-        raise InputError(
-            f"Only one of the holdout and the tuning rows has {Options.logits} or"
-            f" {Options.lower_is_positive}. Give both the same options."
-        )
+def _said_of(requirements: Sequence[Requirement], rows: str) -> list[Requirement]:
+    return [replace(each, rule=f"{each.rule} on {rows}") for each in requirements]

@@ -1,7 +1,7 @@
 """Finding the best threshold that meets the rules."""
 
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -16,7 +16,8 @@ from fourfold.options import Options
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.costs import Costs
 from fourfold.results.evaluation.curves import moves_with_threshold
-from fourfold.results.rules import ROUNDING, Requirement, Rule
+from fourfold.results.rules import Rule
+from fourfold.results.threshold.candidates import Candidates, end_of, goal_named
 from fourfold.tally.decisions import Counts
 from fourfold.tally.scores import Scores
 
@@ -30,12 +31,7 @@ class Goal:
 
     @classmethod
     def of(cls, model: Estimates, asked: Options, *, has_costs: bool) -> "Goal":
-        if asked.maximize and asked.minimize:
-            raise InputError(
-                f"Give {Options.maximize} or {Options.minimize}, not both. Hold the other metric with"
-                f" {Options.require}."
-            )
-        name = asked.maximize or asked.minimize or ("cost" if has_costs else "f1")
+        name = goal_named(asked) or ("cost" if has_costs else "f1")
         if name == "cost" and not asked.maximize:
             if not has_costs:
                 raise InputError(f"To minimise cost, give {Options.cost_fp} and {Options.cost_fn}.")
@@ -52,20 +48,22 @@ class Goal:
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
+class Search(Candidates):
     """Candidates are a threshold above every score, which flags nothing, and then each distinct score."""
 
     model: Estimates
     goal: Goal
     costs: Costs | None
     confidence: float | None
+    among: int = 1
+    """How many searches the confidence is to hold for together."""
 
     @cached_property
     def _scores(self) -> Scores:
         return self.model.predictions.cuttable_scores()
 
     @cached_property
-    def _thresholds(self) -> Floats:
+    def cuts(self) -> Floats:
         score = self._scores.table.score
         top, scored = min(float(score[0]), 1e308), self.model.predictions.scored
         grid = scored and scored.grid
@@ -77,28 +75,23 @@ class Search:
     @cached_property
     def _counts(self) -> Counts:
         table = self._scores.table
-        nothing = table.counts_at(self._thresholds[:1])
+        nothing = table.counts_at(self.cuts[:1])
         return Counts(
             *(np.append(first, rest) for first, rest in zip(nothing.parts, table.counts.parts, strict=True))
         )
 
     def _values(self, measure: Measure) -> Floats:
         if not moves_with_threshold(measure):
-            return np.full(len(self._thresholds), self.model.estimate(measure).value)
+            return np.full(len(self.cuts), self.model.estimate(measure).value)
         assert self.model.sample.positive is not None
         return across(measure, self._counts, self.model.sample.positive)
 
     def _bounds(self, rule: Rule, bound: str, settings: Settings) -> Floats:
         measure = self.model.measure(rule.subject)
         if not moves_with_threshold(measure):
-            return np.full(len(self._thresholds), getattr(self.model.estimate(measure), bound))
+            return np.full(len(self.cuts), getattr(self.model.estimate(measure), bound))
         intervals = sweep_intervals(self._plain(rule).metric, self._scores, settings)
-        if intervals.method is None:
-            raise InputError(
-                f"The rule {rule.text} needs an interval at every threshold, but"
-                f" {intervals.reason or 'intervals are turned off'}. Leave .{bound} out of the rule."
-            )
-        return np.append(np.nan, getattr(intervals, bound))
+        return np.append(np.nan, end_of(intervals, bound, rule))
 
     def _plain(self, rule: Rule) -> Measure:
         measure = self.model.measure(rule.subject)
@@ -108,92 +101,28 @@ class Search:
             )
         return measure
 
-    @cached_property
-    def _tested(self) -> list[Floats]:
-        """For each rule, the figure that it is about at every candidate."""
-        return [
-            (
-                self._bounds(rule, rule.bound, self.model.settings)
-                if rule.bound
-                else self._values(self.model.measure(rule.subject))
-            )
-            for rule in self.model.rules
-        ]
+    def _values_of(self, rule: Rule) -> Floats:
+        return self._values(self.model.measure(rule.subject))
 
-    @cached_property
-    def _feasible(self) -> Flags:
-        feasible = self._thresholds > -np.inf
-        for rule, values in zip(self.model.rules, self._tested, strict=True):
-            feasible &= rule.holds(values)
-        if self.confidence is not None:
-            floors = [Floor(self._plain(rule).metric, rule.at_least, rule.limit) for rule in self.model.rules]
-            feasible &= np.append(False, certified(self._scores, floors, self.confidence))
-        return feasible
+    def _certified(self, confidence: float) -> Flags:
+        floors = [Floor(self._plain(rule).metric, rule.at_least, rule.limit) for rule in self.model.rules]
+        return np.append(False, certified(self._scores, floors, confidence, self.among))
 
-    @cached_property
-    def _near_misses(self) -> list[Floats]:
-        """What to hold against each rule when no threshold is feasible."""
-        if self.confidence is None:
-            return self._tested
-        one_sided = replace(self.model.settings, level=max(2 * self.confidence - 1, 0.01), interval="auto")
-        return [
-            self._bounds(rule, "low" if rule.at_least else "high", one_sided) for rule in self.model.rules
-        ]
-
-    @cached_property
-    def best(self) -> int:
-        """The best feasible candidate, or else the one nearest to being so. Ties go to the fewest alarms."""
-        if self.goal.measure is not None:
-            values = self._values(self.goal.measure)
-        else:
+    @property
+    def _merit(self) -> Floats:
+        if self.goal.measure is None:
             assert self.costs is not None
-            values = self.costs.at(self._thresholds)
-        merit = values if self.goal.maximize else -values
-        allowed = self._feasible
-        if not allowed.any():
-            misses = [
-                np.maximum(rule.shortfall(found), 0)
-                for rule, found in zip(self.model.rules, self._near_misses, strict=True)
-            ]
-            distance = np.nan_to_num(misses, nan=1e300, posinf=1e300).sum(0)
-            distance[self._thresholds == -np.inf] = np.inf
-            allowed = distance <= distance.min() + ROUNDING
-        if np.isnan(merit).all():
-            assert self.goal.measure is not None
+            return -self.costs.at(self.cuts)
+        values = self._values(self.goal.measure)
+        if np.isnan(values).all():
             raise InputError(
                 f"{self.goal.measure.name} is undefined at every threshold:"
                 f" {self.goal.measure.metric.undefined}. Choose another metric with {Options.maximize}."
             )
-        if np.isnan(merit[allowed]).all():
-            return int(allowed.argmax())
-        top = np.nanmax(merit[allowed])
-        return int((allowed & np.isclose(merit, top, rtol=ROUNDING, atol=0)).argmax())
+        return values if self.goal.maximize else -values
 
     @property
     def threshold(self) -> float:
         """In the user's units."""
         assert self.model.predictions.scored is not None
-        return float(self._thresholds[self.best]) * self.model.predictions.scored.sign + 0.0
-
-    def requirements(self, chosen: Estimates) -> list[Requirement]:
-        judged = [chosen.judge(rule) for rule in self.model.rules]
-        if self.confidence is None or self._feasible[self.best]:
-            return judged
-        bounds = [float(found[self.best]) for found in self._near_misses]
-        short = [not rule.holds(bound) for rule, bound in zip(self.model.rules, bounds, strict=True)]
-        return [
-            (
-                replace(
-                    verdict,
-                    met=False,
-                    reason=(
-                        f"{verdict.reason}, but these rows cannot show that it holds with"
-                        f" {100 * self.confidence:g}% confidence (its bound is {bound:.3f} before allowing"
-                        " for the search)"
-                    ),
-                )
-                if verdict.met and (is_short or not any(short))
-                else verdict
-            )
-            for verdict, bound, is_short in zip(judged, bounds, short, strict=True)
-        ]
+        return float(self.cuts[self.best]) * self.model.predictions.scored.sign + 0.0

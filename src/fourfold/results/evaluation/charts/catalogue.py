@@ -9,6 +9,7 @@ from fourfold.interpret.dataset import Dataset
 from fourfold.measures.names import Measure
 from fourfold.options import Normalize, Options
 from fourfold.render.charts.shapes import BarChart, DotChart, Grid, LineChart
+from fourfold.results.abstention.curve import risk_coverage_chart
 from fourfold.results.evaluation.charts import counts, curves, thresholds
 from fourfold.results.evaluation.charts.series import Models, first_of
 from fourfold.results.evaluation.charts.time import over_time, slice_chart
@@ -17,7 +18,8 @@ from fourfold.results.evaluation.curves import moves_with_threshold
 
 KINDS = (
     *("heatmap", "bars", "roc", "pr", "threshold", "scores"),
-    *("calibration", "gain", "decision", "slices", "trend", "differences", "changes", "ranking", "segments"),
+    *("calibration", "gain", "decision", "risk_coverage"),
+    *("slices", "trend", "differences", "changes", "ranking", "segments"),
 )
 
 
@@ -63,6 +65,9 @@ class Catalogue:
 
     def decision(self, label: str | None = None) -> LineChart:
         return curves.decision(self.models, label)
+
+    def risk_coverage(self) -> LineChart:
+        return risk_coverage_chart(self.models)
 
     def calibration(self, label: str | None = None, bins: int = 10) -> LineChart:
         return curves.calibration(self.models, label, bins)

@@ -57,6 +57,10 @@ class Plots:
         """Net benefit at each threshold, beside treating all rows and none."""
         return _drawn(self._catalogue.named(name).decision(_class(label)), ax)
 
+    def risk_coverage(self, ax: "Axes | None" = None, *, name: str | None = None) -> "Axes":
+        """The error rate of the surest rows, against the share of all rows that they are."""
+        return _drawn(self._catalogue.named(name).risk_coverage(), ax)
+
     def calibration(
         self, ax: "Axes | None" = None, *, bins: int = 10, label: Any = None, name: str | None = None
     ) -> "Axes":

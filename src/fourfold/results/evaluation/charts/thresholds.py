@@ -52,6 +52,10 @@ def named_threshold(models: Models, word: str) -> tuple[str, float] | None:
     thresholds = {model.predictions.threshold for model in models.values()}
     if len(thresholds) > 1 or (threshold := thresholds.pop()) is None:
         return None
+    return named_cut(threshold, word)
+
+
+def named_cut(threshold: float, word: str) -> tuple[str, float]:
     text = exact(threshold)
     return (f"{word} {text}" if len(text) <= 8 else f"{word} ≈ {threshold:.4g}"), threshold
 

@@ -1,0 +1,52 @@
+"""How sure a model was of each answer, which is what abstaining goes by."""
+
+import numpy as np
+
+from fourfold.base.arrays import Floats
+from fourfold.base.errors import InputError
+from fourfold.interpret.elements import KEEP_SCORES
+from fourfold.interpret.predictions import Predictions
+from fourfold.options import Options
+
+
+def confidence_of(model: Predictions) -> Floats:
+    """For each cell, the score of the class that was predicted. It never depends on the truth."""
+    scored = model.scored
+    if model.classes.task not in ("binary", "multiclass"):
+        raise InputError(
+            "Abstaining needs one answer a row, with a confidence in it. Of several labels a row, evaluate"
+            " one"
+            " at a time."
+        )
+    if scored is None:
+        mend = KEEP_SCORES if model.has_best_only else f"Name either with {Options.score}."
+        mend = "The meter did not keep them: make one that names no metric." if model.summary else mend
+        raise InputError(f"Abstaining needs class probabilities or a column of confidence. {mend}")
+    if scored.sign < 0 or scored.grid:
+        option = Options.bins if scored.grid else Options.lower_is_positive
+        raise InputError(f"Abstaining needs exact scores, of which the higher is surer. Leave out {option}.")
+    if scored.confidence is not None:
+        return scored.confidence
+    if scored.of == "prediction":
+        return scored.values
+    if model.sample.confidence is not None:
+        confidence = model.sample.confidence.score
+    else:
+        if scored.not_probabilities:
+            raise InputError(
+                f"One class's score gives a confidence only if it is a probability, but"
+                f" {scored.not_probabilities}. Add {Options.logits} for log-odds, or give the predicted"
+                f" labels"
+                f" and a confidence with {Options.score_of('predicted')}."
+            )
+        predicted = np.asarray(model.predicted)
+        if scored.classes is None:
+            confidence = np.where(predicted == model.classes.positive, scored.values, 1 - scored.values)
+        else:
+            confidence = np.where(predicted == scored.classes[0], scored.values[:, 0], scored.values[:, 1])
+    # An answer that is neither class is counted as the wrong one, whose score would give the truth away.
+    return (
+        confidence
+        if model.invalid is None
+        else np.where(model.invalid, scored.values.min(initial=0), confidence)
+    )
