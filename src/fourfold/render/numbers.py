@@ -3,9 +3,9 @@
 import math
 from typing import Protocol
 
-from fourfold.base.text import amount, shorten
+from fourfold.base.text import amount
 from fourfold.options import Options
-from fourfold.render.sections import LONGEST_LABEL
+from fourfold.render.labels import short as short
 
 
 class Bounded(Protocol):
@@ -66,11 +66,3 @@ def change(value: float) -> str:
 def exact(threshold: float) -> str:
     """With every digit, so that typing it back cuts the same rows."""
     return repr(threshold).removesuffix(".0")
-
-
-def short(label: str) -> str:
-    """A long label loses its middle, since labels often differ only at one end."""
-    if len(label) <= LONGEST_LABEL:
-        return label
-    tail = LONGEST_LABEL // 2 - 2
-    return shorten(label, LONGEST_LABEL - tail) + label[-tail:]

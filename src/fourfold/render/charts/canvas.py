@@ -20,6 +20,7 @@ OTHER_SCRIPTS = (
     *("Hiragino Sans", "Arial Unicode MS", "Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "Nirmala UI"),
 )
 SMALL = 9
+KEY = "names-in-full"
 # Of the font's size, about.
 LETTER_WIDTH = 0.6
 
@@ -60,6 +61,18 @@ def name_ticks(
     shown = [printable(name).replace(" ", "\n") if stacked else printable(name) for name in names]
     set_ticks(range(len(names)), shown, **as_written(), **look)
     ax.tick_params(axis, length=0, pad=5)
+
+
+def add_key(ax: Axes, lines: Sequence[str]) -> None:
+    """Small print under the axes, and under that of earlier charts on them."""
+    if not lines:
+        return
+    above = [ax.xaxis.label, *(text for text in ax.texts if text.get_gid() == KEY)][-1]
+    place: dict[str, Any] = {"xycoords": (ax.transAxes, above), "textcoords": "offset points"}
+    look: dict[str, Any] = {"ha": "right", "va": "top", "ma": "left", "fontsize": 7, "color": INK}
+    ax.annotate(
+        "\n".join(lines), (1, 0), (0, -8), gid=KEY, annotation_clip=False, **place, **look, **as_written()
+    )
 
 
 def with_commas() -> FuncFormatter:

@@ -1,6 +1,7 @@
 """Charts on Matplotlib axes."""
 
 import math
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -27,7 +28,9 @@ from fourfold.render.charts.shapes import (
     LineChart,
     Point,
 )
+from fourfold.render.labels import abridged, key_lines
 
+MOST_IN_THE_KEY, LONGEST_IN_THE_KEY, KEY_WIDTH = 12, 300, 100
 DOTS_AN_INCH = 200
 SMALLEST_TYPE = 5
 # Past this many classes, mistakes are spread too thin to show on a linear scale.
@@ -37,11 +40,12 @@ ROUND_STEPS = (1, 2, 5, 10)
 
 
 def draw(chart: Chart, ax: Axes | None) -> Axes:
+    chart, key = _abridged(chart, ax)
     if ax is None:
         # As with pandas, a new figure is pyplot's, so that notebooks and `plt.show()` find it.
         from matplotlib import pyplot
 
-        ax = pyplot.figure(figsize=size_for(chart), layout="compressed").add_subplot()
+        ax = pyplot.figure(figsize=_with_room(size_for(chart), key), layout="compressed").add_subplot()
     match chart:
         case LineChart():
             _lines(chart, ax)
@@ -51,12 +55,28 @@ def draw(chart: Chart, ax: Axes | None) -> Axes:
             _bars(chart, ax)
         case DotChart():
             _dots(chart, ax)
+    canvas.add_key(ax, key)
     return ax
+
+
+def _abridged(chart: Chart, ax: Axes | None) -> tuple[Chart, list[str]]:
+    """The chart with names that differ, also from those already on the axes, and the lines of their key."""
+    chart, key = abridged(chart, taken=ax.get_legend_handles_labels()[1] if ax else ())
+    entries = key_lines(key, LONGEST_IN_THE_KEY)
+    if len(entries) > MOST_IN_THE_KEY + 1:
+        entries[MOST_IN_THE_KEY:] = [f"The other {len(key) - MOST_IN_THE_KEY} names are whole in the JSON."]
+    wrapper = textwrap.TextWrapper(KEY_WIDTH, subsequent_indent="    ", break_on_hyphens=False)
+    return chart, [line for each in entries for line in wrapper.wrap(each)]
+
+
+def _with_room(size: Point, key: list[str]) -> Point:
+    return (max(size[0], 6.2), size[1] + 0.13 * (len(key) + 1)) if key else size
 
 
 def save(chart: Chart, path: PathLike) -> None:
     """In the format of the path's suffix, and without pyplot, which would look for a display."""
-    figure = Figure(size_for(chart), layout="compressed")
+    shown, key = _abridged(chart, None)
+    figure = Figure(_with_room(size_for(shown), key), layout="compressed")
     draw(chart, figure.add_subplot())
     with output_file(path) as file:
         figure.savefig(

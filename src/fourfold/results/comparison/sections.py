@@ -1,6 +1,6 @@
 """The sentences, tables and chart that show a comparison."""
 
-from fourfold.base.text import listing, plural, quote, quotes, shorten
+from fourfold.base.text import listing, plural, quote, quotes
 from fourfold.interpret.column_classes import without_shared_affix
 from fourfold.interpret.dataset import Dataset
 from fourfold.render.charts.shapes import Dot, DotChart, Dots
@@ -56,11 +56,12 @@ def data_sentences(dataset: Dataset, differences: Differences) -> str:
 
 
 def model_titles(differences: Differences, challenger: int) -> list[str]:
-    names = [differences.names[number] for number in (0, challenger)]
-    if max(map(len, names)) > LONGEST_COLUMN_TITLE:
-        names = without_shared_affix(names)
-    titles = [shorten(name, LONGEST_COLUMN_TITLE) for name in names]
-    return titles if titles[0] != titles[1] else ["first", "second"]
+    """Long names go without what all of them share, if that is enough."""
+    names, stems = differences.names, without_shared_affix(differences.names)
+    is_enough = len(set(stems)) == len(stems) and max(map(len, stems)) <= LONGEST_COLUMN_TITLE
+    if is_enough and max(map(len, names)) > LONGEST_COLUMN_TITLE:
+        names = stems
+    return [short(names[number], LONGEST_COLUMN_TITLE) for number in (0, challenger)]
 
 
 def difference_table(differences: Differences, challenger: int) -> Table:

@@ -4,11 +4,11 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from fourfold.base.text import plural, quote, quotes, shorten
+from fourfold.base.text import plural, quote, quotes
 from fourfold.interpret.dataset import Dataset
 from fourfold.render.charts.shapes import Dot, DotChart, Dots
 from fourfold.render.frames import Document
-from fourfold.render.numbers import figure, interval_title, p_value, span
+from fourfold.render.numbers import figure, interval_title, p_value, short, span
 from fourfold.render.sections import Paragraph, Section, Table, Working
 from fourfold.results.diagnosis.findings import Findings
 from fourfold.results.diagnosis.segments import Segment
@@ -124,13 +124,13 @@ class Account:
         dots = [Dot(each.value, each.low, each.high, True) for each in found.segments]
         whole = Dot(found.overall.value, found.overall.low, found.overall.high)
         what = f"Change in {self.metric}" if names[1:] else title
-        where = f"Where {shorten(names[1], 24)} got worse" if names[1:] else f"Where {self.metric} is worse"
+        where = f"Where {short(names[1])} got worse" if names[1:] else f"Where {self.metric} is worse"
         return DotChart(
             where
             if dots
             else f"No segment {'could be tested' if found.not_tested else 'is worse beyond noise'}",
             joined(what, interval_title(self._first.options)),
-            [*(shorten(str(each.rule), LONGEST_RULE) for each in found.segments), "all rows"],
+            [*(short(str(each.rule), LONGEST_RULE) for each in found.segments), "all rows"],
             [Dots("", [*dots, whole], 0.0 if names[1:] else whole.value)],
         )
 
