@@ -28,13 +28,9 @@ FAMILIES = {
     "paths": alike(*map("/".join, itertools.product(("refund", "credit"), ("eu", "us", "apac")))),
     "one letter": ["x" * k + "y" + "x" * (60 - k) for k in range(0, 61, 6)],
     "only the length": ["ab" * k for k in range(20, 40)],
-    "only the order": list(
-        map(" ".join, itertools.permutations(["cancel", "replacement", "subscription"] * 2))
-    )[::50],
+    "only the order": list(map(" ".join, itertools.permutations(["cancellation", "replacement", "renewal"]))),
     "far apart": [f"{'a' * 30}{x}{'b' * 30}{y}{'c' * 30}{z}{'d' * 30}" for x, y, z in np.ndindex(2, 2, 2)],
-    "wide letters": [
-        f"請求書の訂正に関するお問い合わせ{kind}の手続きについて教えてください" for kind in ("返金", "入金")
-    ],
+    "wide letters": [f"請求書の訂正に関する{kind}の手続きを教えてください" for kind in ("返金", "入金")],
     "signs": ["-" * 50, "-" * 51, "." * 50, "/ " * 30 + "/"],
 }
 

@@ -18,6 +18,7 @@ from fourfold.models.logistic_model import LogisticModel, check_scikit_learn
 from fourfold.options import Options
 from fourfold.render.numbers import short
 from fourfold.render.sections import Heading, Section, Table
+from fourfold.results.evaluation.data_methods import MOST_NAMES, stated_sentences, with_origin
 from fourfold.results.evaluation.evaluation import Evaluation, evaluation_of
 from fourfold.sources.names import free_name
 
@@ -95,8 +96,23 @@ def fit_baseline(
     )
     own = (note for note in found._dataset.notes if note.code != "positive-from-column")
     notes = tuple(dict.fromkeys([*_notes(model, training, testing), *own]))
-    dataset = replace(found._dataset, name=testing.source.name, notes=notes)
+    dataset = with_origin(
+        replace(found._dataset, name=testing.source.name, notes=notes),
+        _fitting(model, training, len(fitted_on)),
+        f"The test rows were a stratified random {100 * test_share:g}% of that file (seed {options.seed})."
+        * (test is None),
+        *stated_sentences(options.only(unset.keys())),
+    )
     return Baseline(Evaluation(dataset, found._model), model, classes.names, len(fitted_on), scored)
+
+
+def _fitting(model: LogisticModel, training: Examples, rows: int) -> str:
+    how = "with an L2 penalty (C = 1, on standard scores)" if model.penalised else "without a penalty"
+    features = quotes(dict.fromkeys(name for name, _ in model.terms), MOST_NAMES)
+    return (
+        f"The model was a logistic regression on {features}, fitted {how} to {plural(rows, 'training row')}"
+        f" of {quote(training.source.name)}."
+    )
 
 
 def _stratified(actual: Ints, share: float, seed: int) -> tuple[Ints, Ints]:

@@ -11,18 +11,20 @@ from fourfold.base.errors import InputError
 from fourfold.base.kinds import as_list
 from fourfold.base.option import Stage, keywords
 from fourfold.base.spelling import spell
-from fourfold.base.text import plural
+from fourfold.base.text import listing, plural, quote
 from fourfold.interpret.dataset import Dataset, with_warnings
 from fourfold.interpret.long_tables import FEWEST_FOLD_ROWS
 from fourfold.interpret.opening import counted
 from fourfold.interpret.picking import is_names
 from fourfold.interpret.planning import Output
 from fourfold.models.answers import OF_ROWS, Answers
+from fourfold.models.description import described
 from fourfold.models.logistic_model import check_scikit_learn
 from fourfold.options import Options, options_of
 from fourfold.results.abstention.answered import without_coverage
 from fourfold.results.comparison.comparison import comparison_of
 from fourfold.results.estimates import check_names
+from fourfold.results.evaluation.data_methods import MOST_NAMES, with_origin
 from fourfold.results.evaluation.evaluation import evaluation_of_dataset
 from fourfold.sources.containers import as_objects, frame_columns, is_frame, plain
 from fourfold.tally.layout import TEST_TO_TRAIN
@@ -59,7 +61,7 @@ def cross_validate(
     if isinstance(y, str):
         raise InputError("y takes the labels themselves, and X must not hold them. Give both apart.")
     y, groups = _as_values(y), groups if groups is None else _as_values(_column(X, groups))
-    splits = _splits(cv, X, y, groups)
+    splitter, splits = _splits(cv, X, y, groups)
     answers = Parallel(n_jobs=n_jobs)(
         delayed(_answers)(model, X, y, split, options) for model in named.values() for split in splits
     )
@@ -70,7 +72,18 @@ def cross_validate(
     ratio = len(rows) / sum(len(train) for train, _ in splits)
     layout = replace(content.layout, facts={**content.layout.facts, TEST_TO_TRAIN: ratio})
     dataset = with_warnings(Dataset.of(replace(content, layout=layout), source, options, None))
+    dataset = with_origin(dataset, _training(named, splitter))
     return comparison_of(dataset) if len(named) > 1 else evaluation_of_dataset(dataset)
+
+
+def _training(named: Mapping[str, Any], splitter: Any) -> str:
+    models = (described(each) + f" as {quote(name)}" * (len(named) > 1) for name, each in named.items())
+    # scikit-learn wraps plain pairs of rows in a private class.
+    made = "that were given" if type(splitter).__name__.startswith("_") else f"of {described(splitter)}"
+    return (
+        f"{listing(models, MOST_NAMES)} {'were' if len(named) > 1 else 'was'} trained anew on each of the"
+        f" splits {made}, and judged on the held-out rows."
+    )
 
 
 def _named(models: Any, options: Options) -> dict[str, Any]:
@@ -104,7 +117,7 @@ def _rows(values: Any, index: Ints, axis: int = 0) -> Any:
     return _safe_indexing(values.tocsr() if hasattr(values, "tocsr") else values, index, axis=axis)
 
 
-def _splits(cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
+def _splits(cv: Any, X: Any, y: Any, groups: Any) -> tuple[Any, list[Split]]:
     from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 
     if groups is not None and any(value is None for value in map(spell, as_objects(plain(groups, "groups")))):
@@ -135,7 +148,7 @@ def _splits(cv: Any, X: Any, y: Any, groups: Any) -> list[Split]:
                 "A split of cv has one of the groups both in training and in the test. Give cv a number, or a"
                 " splitter such as StratifiedGroupKFold."
             )
-    return splits
+    return splitter, splits
 
 
 def _answers(model: Any, X: Any, y: Any, split: Split, options: Options) -> tuple[Any, Any]:

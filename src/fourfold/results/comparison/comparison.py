@@ -31,15 +31,15 @@ from fourfold.results.comparison.document import (
     slice_change_documents,
 )
 from fourfold.results.comparison.gate import Gate, gate_of
-from fourfold.results.comparison.gate_sections import gate_method, gate_notes, requirement
+from fourfold.results.comparison.gate_sections import gate_notes, requirement
 from fourfold.results.comparison.printout import Printout
-from fourfold.results.comparison.ranking_sections import ranking_chart, ranking_method
+from fourfold.results.comparison.ranking_sections import ranking_chart
 from fourfold.results.comparison.sections import differences_chart
 from fourfold.results.comparison.slice_sections import changes_chart
 from fourfold.results.estimates import Estimates, check_names
 from fourfold.results.evaluation.cautions import cautions
+from fourfold.results.evaluation.data_methods import with_shape
 from fourfold.results.evaluation.evaluation import Evaluation
-from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import MistakeList, mistakes
 from fourfold.results.evaluation.slices import slice_title
 from fourfold.results.evaluation.slicing.reference import check_slices
@@ -256,12 +256,9 @@ class Comparison(Result):
         }
 
     def _methods(self) -> list[str]:
-        from fourfold.results.comparison.page import comparison_methods
+        from fourfold.results.comparison.methods import comparison_methods
 
-        own = comparison_methods(self._differences)
-        own += [ranking_method(self._differences)] if self._printout.has_leaderboard else []
-        own += [gate_method(self._gate)] if self._gate else []
-        return methods(self._dataset, list(self._differences.models), own)
+        return comparison_methods(self._printout)
 
 
 @keywords(
@@ -286,7 +283,7 @@ def compare(data: Any = None, **given: Any) -> Comparison:
     """
     options = Options(**given)
     check_names(options)
-    return comparison_of(open_dataset(*contestants(data, options), options))
+    return comparison_of(with_shape(open_dataset(*contestants(data, options), options), options))
 
 
 def comparison_of(dataset: Dataset) -> Comparison:

@@ -194,13 +194,14 @@ def gate_method(gate: Gate) -> str:
     what = listing(map(first.name_of, gate.measures))
     if gate.guards and first.predictions.slices:
         what += f", and {listing(map(first.name_of, gate.guards))} within each slice"
+    each_class = f"the {gate.differences.class_measure.name} of each class"
+    with_classes = gate.checks_classes and not _lacks_classes(gate)
     if options.margin is not None:
         return (
             f"Non-inferiority required the {100 * options.level:g}% interval of each paired difference to"
             f" rule out a loss of more than {options.margin:g}, for {what}."
-        )
-    classes = f", and the {gate.differences.class_measure.name} of each class"
+        ) + f" The gate also tested {each_class} for a loss beyond that margin." * with_classes
     return (
-        f"The gate tested {what}{classes * (gate.checks_classes and not _lacks_classes(gate))}, at a total"
-        f" false-alarm rate of at most {100 * (1 - options.level):g}%."
+        f"The gate tested {what}{f', and {each_class}' * with_classes}, at a total false-alarm rate of at"
+        f" most {100 * (1 - options.level):g}%."
     )

@@ -1,6 +1,5 @@
-"""The parts of a comparison's page, and its sentences on methods."""
+"""The parts of a comparison's page."""
 
-from fourfold.base.text import quote, quotes
 from fourfold.render.numbers import short
 from fourfold.render.page.parts import Group, PagePart, Sortable
 from fourfold.render.sections import Paragraph, Table
@@ -10,14 +9,12 @@ from fourfold.results.comparison.ranking_sections import against_the_first, rank
 from fourfold.results.comparison.sections import (
     class_change_sections,
     difference_table,
-    own_cuts,
     pair_heading,
     row_change_sections,
 )
 from fourfold.results.comparison.slice_sections import changes_chart, slice_change_sections
 from fourfold.results.comparison.trainings import spread_sections
 from fourfold.results.evaluation.charts.catalogue import Catalogue
-from fourfold.results.evaluation.methods import OF_TRAININGS, methods_by_metric
 from fourfold.results.evaluation.page.figures import MOST_CLASS_ROWS, MOST_CLASSES_IN_A_MATRIX
 from fourfold.results.evaluation.page.panels import panel
 from fourfold.results.evaluation.page.parts import (
@@ -28,24 +25,6 @@ from fourfold.results.evaluation.page.parts import (
     slice_group,
 )
 from fourfold.results.evaluation.sections import where_all_are
-
-TESTS = {
-    "mcnemar": "McNemar's test",
-    "mcnemar-adjusted": "McNemar's test, adjusted for the design",
-    "delong": "DeLong's test",
-    "delong-t": "DeLong's test with Student's t",
-    "paired-resampled": "paired resampling of the joint confusion table",
-    "paired-jackknife": "a paired t test with a jackknife variance",
-    "paired-shifted-curves": "the two models' own intervals, joined with their correlation (MOVER)",
-    "paired-binned-jackknife": "a paired t test with a jackknife variance over binned scores",
-    "paired-score": "a paired t test",
-    "paired-sandwich": "a paired t test with a sandwich estimate of the variance",
-    "paired-delta": "a paired t test by the delta method",
-    **OF_TRAININGS,
-}
-WITHIN_SLICES = (
-    "The main metric was also compared within each slice, with Benjamini and Hochberg's adjustment."
-)
 
 
 def comparison_parts(printout: Printout, catalogue: Catalogue) -> list[PagePart]:
@@ -111,27 +90,3 @@ def _named_in_full(table: Table, differences: Differences, challenger: int) -> T
     return (
         table._replace(header=[table.header[0], *names, *table.header[3:]]) if names[0] != names[1] else table
     )
-
-
-def comparison_methods(differences: Differences) -> list[str]:
-    first, names, several = differences.models[0], differences.names, len(differences.challengers) > 1
-    used = [
-        (first.title_of(measure), differences.of(measure, number).method)
-        for measure in differences.headline
-        for number in differences.challengers
-    ]
-    found = [
-        f"{quotes(names[1:])} {'were each' if several else 'was'} compared with {quote(names[0])} on the same"
-        f" rows, with {first.name_of(differences.main)} as the main metric."
-    ]
-    if cuts := own_cuts(differences, len(names)):
-        found.append(f"Scores were cut for {cuts}.")
-    if not (described := methods_by_metric(used, TESTS)):
-        return found
-    holm = "They were Holm-adjusted for the number of models, but" if several else "They were"
-    return [
-        *found,
-        f"Two-sided p values came from {described}.",
-        f"{holm} not adjusted for the number of metrics.",
-        *([WITHIN_SLICES] if first.predictions.slices else []),
-    ]

@@ -21,7 +21,7 @@ from fourfold.results.diagnosis.keywords import DEPTH, FEATURES, METRIC, READING
 from fourfold.results.diagnosis.opening import models_in, notes_of, opened
 from fourfold.results.diagnosis.report import Account
 from fourfold.results.estimates import check_names
-from fourfold.results.evaluation.methods import data_sentences_of
+from fourfold.results.evaluation.data_methods import data_sentences_of
 from fourfold.results.evaluation.mistakes import MistakeList, mistakes
 from fourfold.results.result import JSON_FORMAT, Result, note_sections
 from fourfold.results.rules import Requirement

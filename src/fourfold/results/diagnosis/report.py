@@ -15,6 +15,8 @@ from fourfold.results.diagnosis.segments import Segment
 from fourfold.results.estimate import Estimate, finite
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.charts.series import joined
+from fourfold.results.evaluation.data_methods import MOST_NAMES
+from fourfold.results.evaluation.methods import interval_sentences, significance
 from fourfold.results.evaluation.sections import cut, introduction
 
 LONGEST_RULE = 60
@@ -139,15 +141,27 @@ class Account:
         if found.not_tested:
             return [f"No segment could be tested: {found.not_tested}."]
         unit = "rows" if self._first.predictions.mass.cluster is None else "clusters"
-        paired = " by the paired difference of the two models" * (len(self.models) > 1)
+        paired = f" by the paired difference of {quotes(reversed(self.models))}" * (len(self.models) > 1)
+        used = [
+            ("all rows", found.overall.method),
+            *(("segments", e.confirmed.method) for e in found.segments),
+        ]
+        tested = (
+            f"Each was tested against the rest{paired} on the other {found.confirming_rows:,} rows, at"
+            f" {significance(self._first)}, with Holm's adjustment for their number."
+        )
+        bounds = (
+            " Its interval is that of its rows that were not searched, widened if need be to hold the value."
+        )
+        has_bounds = any(not math.isnan(each.low) for each in found.segments)
         return [
             f"The {unit} were split at random with seed {options.seed}. Rules of up to"
-            f" {plural(found.depth, 'condition')} on {plural(len(found.columns), 'column')} were searched on"
-            f" {plural(found.searched_rows, 'row')} for a worse {self.metric}, which proposed {found.tried}.",
-            f"Each was tested against the rest{paired} on the other {found.confirming_rows:,} rows, with"
-            " Holm's adjustment for their number.",
-            f"A segment's value is that of all its rows. Its {100 * options.level:g}% interval is that of its"
-            " rows that were not searched, widened if need be to hold the value.",
+            f" {plural(found.depth, 'condition')} on {quotes(found.columns, MOST_NAMES)} were searched on"
+            f" {plural(found.searched_rows, 'row')} for a worse {self.metric}, which proposed"
+            f" {plural(found.tried, 'rule')}.",
+            *[tested] * bool(found.tried),
+            *["A segment's value is that of all its rows." + bounds * has_bounds] * bool(found.segments),
+            *(interval_sentences(self._first, used) * (options.interval != "none")),
         ]
 
     def segment_documents(self) -> list[Document]:

@@ -44,6 +44,7 @@ from fourfold.results.evaluation import curves, document, selection
 from fourfold.results.evaluation.binned import bin_notes, bins_document
 from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.confusion import Confusion
+from fourfold.results.evaluation.data_methods import with_shape
 from fourfold.results.evaluation.design import design_document, proxy_sections
 from fourfold.results.evaluation.gains import DECILES, gains
 from fourfold.results.evaluation.methods import methods
@@ -467,7 +468,7 @@ def evaluation_of(data: Any, options: Options) -> Evaluation:
     check_names(without_coverage(options))
     quick = dataset_of_codes(options) if data is None else None
     outputs = [Output(options.predicted, options.score)]
-    return evaluation_of_dataset(quick or open_dataset([data], outputs, options))
+    return evaluation_of_dataset(quick or with_shape(open_dataset([data], outputs, options), options))
 
 
 def evaluation_of_dataset(dataset: Dataset) -> Evaluation:

@@ -1,21 +1,27 @@
-"""A paragraph on how the figures were found, to paste into a paper."""
+"""A paragraph on how the figures were found, to paste into a paper.
+
+It names the methods that the shown figures report of themselves, and so none that was not used.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TypeAlias
 
-from fourfold import __version__
-from fourfold.base.text import listing, plural, quote, quotes
+from fourfold.base.text import listing, quote, quotes
 from fourfold.interpret.dataset import Dataset
+from fourfold.measures.names import AVERAGES, Measure
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
-from fourfold.results.evaluation.design import design_sentences
-from fourfold.results.evaluation.sections import cut
+from fourfold.results.evaluation.data_methods import MOST_NAMES, data_sentences_of
+from fourfold.results.evaluation.matrix_sections import SHARE_OF
 from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.slicing.reference import reference_of
 from fourfold.results.evaluation.slicing.timeline import timeline_of
 from fourfold.results.evaluation.slicing.trend import trend_of
-from fourfold.results.evaluation.trainings import extent, noun
 from fourfold.results.finding import untested_among
-from fourfold.tally.layout import CLUSTER
+
+Used: TypeAlias = tuple[str, str | None]
+"""What a figure is called, and the method of its interval or test."""
 
 OF_TRAININGS = {
     "runs-and-rows": "the variances of the rows and of the runs, crossed",
@@ -39,6 +45,20 @@ INTERVALS = {
     "extremes": "the widest bounds under extreme guesses at the rows for which no label stands",
     "delta": "the delta method",
 }
+TESTS = {
+    "mcnemar": "McNemar's test",
+    "mcnemar-adjusted": "McNemar's test, adjusted for the design",
+    "delong": "DeLong's test",
+    "delong-t": "DeLong's test with Student's t",
+    "paired-resampled": "paired resampling of the joint confusion table",
+    "paired-jackknife": "a paired t test with a jackknife variance",
+    "paired-shifted-curves": "the two models' own intervals, joined with their correlation (MOVER)",
+    "paired-binned-jackknife": "a paired t test with a jackknife variance over binned scores",
+    "paired-score": "a paired t test",
+    "paired-sandwich": "a paired t test with a sandwich estimate of the variance",
+    "paired-delta": "a paired t test by the delta method",
+    **OF_TRAININGS,
+}
 OF_A_TREND = (
     "The trend was a weighted straight line through the periods' values, with the variance of the rows and"
     " any further variance between periods. A change of level was sought at every period, and its p adjusted"
@@ -47,87 +67,104 @@ OF_A_TREND = (
 
 
 def methods(dataset: Dataset, models: list[Estimates], own: Sequence[str] = ()) -> list[str]:
-    """`own` are the sentences of a kind of result."""
+    """Of one model on the dataset, and then on any other rows. `own` are the sentences of a kind of result."""
+    used = [each for model in models for each in intervals_of(model, selection.headline(model))]
+    used += _of_the_class_table(models[0])
     return [
-        *data_sentences_of(dataset, models),
-        *_of_intervals(models),
+        *data_sentences_of(dataset, models[:1]),
         *own,
-        *_of_slices(models[0]),
+        *interval_sentences(models[0], used),
+        *closing_sentences(dataset, models, used, own),
     ]
 
 
-def data_sentences_of(dataset: Dataset, models: list[Estimates]) -> list[str]:
-    return [*_of_data(dataset, *models), *_of_cuts(models)]
+def intervals_of(model: Estimates, measures: Iterable[Measure]) -> list[Used]:
+    """Those of these measures, and of the slices."""
+    used = [(model.title_of(measure), model.estimate(measure).method) for measure in measures]
+    if slices := slices_of(model):
+        title = f"{model.title_of(slices.measures[0])} within slices"
+        used += [(title, each.method) for each in slices.estimates(slices.measures[0])]
+    return used
 
 
-def _of_slices(model: Estimates) -> list[str]:
-    if (slices := slices_of(model)) is None:
+def _of_the_class_table(model: Estimates) -> list[Used]:
+    if model.sample.decisions is None or model.sample.are_flags:
         return []
-    by, untested = quotes(model.predictions.slices), untested_among(slices.worse, "slice", "slices")
-    if all(each.found is None for each in slices.worse):
-        return [f"Rows were sliced by {by}. {untested}."]
-    holm = ", with Holm's adjustment for the number of slices" * (len(slices.keys) > 2)
-    against = (
-        "Intervals of differences and ratios to the reference slice came from the two slices' own intervals"
-        " (MOVER), and were not adjusted."
-    )
+    name, title = ("iou", "IoU") if model.predictions.are_masks else ("f1", "F1")
+    kinds = AVERAGES if model.predictions.classes.task == "multilabel" else AVERAGES[:3]
+    averages = [model.measure(f"{kind}_{name}") for kind in kinds]
     return [
-        f"Slices by {by} were tested against the other rows{holm}.",
-        *([against] if model.options.reference and model.options.interval != "none" else []),
-        *([f"{untested}."] if untested else []),
-        *([OF_A_TREND] if (timeline := timeline_of(slices)) and not trend_of(timeline).reason else []),
+        *((f"each {model.predictions.classes.nouns[0]}'s {title}", e.method) for e in model.by_class(name)),
+        *((model.title_of(measure), model.estimate(measure).method) for measure in averages),
     ]
 
 
-def _of_data(dataset: Dataset, model: Estimates, *rivals: Estimates) -> list[str]:
-    classes, mass, read = (
-        model.predictions.classes,
-        model.predictions.mass,
-        dataset.rows_read_of(model.predictions),
-    )
-    kinds = "right-or-wrong flags" if classes.task == "flags" else plural(len(classes.names), *classes.nouns)
-    positive = (
-        "" if classes.positive is None else f", with {quote(classes.names[classes.positive])} as positive"
-    )
-    population = model.predictions.population
-    read -= population.rows - model.rows if population else 0
-    left_out = f" ({read - model.rows:,} more were left out)" if read > model.rows else ""
-    found = [
-        f"Performance was evaluated with fourfold {__version__} on"
-        f" {extent(model, dataset.unit, rivals)}{left_out} and {kinds}{positive}."
-    ]
-    found += [f"Each figure is the mean over the {noun(model)}s."] if mass.trainings else []
-    found += [note.message for note in dataset.notes if note.code == "spans"]
-    if dataset.layout.columns.get("weight") is not None:
-        found.append(f"Rows carried {model.options.weight_kind} weights.")
-    if mass.cluster is not None:
-        group = "sentence" if classes.task == "spans" and not dataset.layout.keys_of(CLUSTER) else "cluster"
-        found.append(f"{dataset.unit.title()}s of the same {group} were not taken to be independent.")
-    return found + design_sentences(model)
-
-
-def _of_cuts(models: list[Estimates]) -> list[str]:
-    if len({model.predictions.threshold for model in models}) > 1 or models[0].predictions.threshold is None:
-        return []
-    what = "label" if models[0].predictions.classes.task == "multilabel" else "row"
-    return [f"A {what} was predicted positive when {cut(models[0])}."]
-
-
-def methods_by_metric(used: Iterable[tuple[str, str | None]], names: dict[str, str]) -> str:
+def methods_by_metric(used: Iterable[Used], names: dict[str, str]) -> str:
     titles: dict[str, dict[str, None]] = defaultdict(dict)
     for title, method in used:
         if method:
-            is_a_word = title[1:2].islower() and "'" not in title and not title.startswith("Brier")
-            titles[names.get(method, method)][title[0].lower() + title[1:] if is_a_word else title] = None
-    return "; ".join(f"{method} for {listing(each, 30)}" for method, each in titles.items())
+            titles[names.get(method, method)][_in_a_sentence(title)] = None
+    return "; ".join(f"{method} for {listing(each, MOST_NAMES)}" for method, each in titles.items())
 
 
-def _of_intervals(models: list[Estimates]) -> list[str]:
-    used = [(r.title_of(m), r.estimate(m).method) for r in models for m in selection.headline(r)]
-    options = models[0].options
-    if not (described := methods_by_metric(used, INTERVALS)):
+def _in_a_sentence(title: str) -> str:
+    is_a_word = title[1:2].islower() and "'" not in title and not title.startswith(("Brier", "Dice", "IoU"))
+    return title[0].lower() + title[1:] if is_a_word else title
+
+
+def interval_sentences(model: Estimates, used: Sequence[Used], whose: str = "") -> list[str]:
+    if not (described := methods_by_metric(used, TESTS | INTERVALS)):
         return []
-    seed = (
-        f" Resampling used seed {options.seed}." if any(method == "resampled" for _, method in used) else ""
-    )
-    return [f"{100 * options.level:g}% confidence intervals came from {described}.{seed}"]
+    # These methods build on the intervals of single samples, and so do not show which kind those were.
+    is_hidden = model.options.interval == "classic" and any(m in (*OF_TRAININGS, "extremes") for _, m in used)
+    return [
+        f"{whose}{100 * model.options.level:g}% confidence intervals came from {described}.",
+        *["They built on the Clopper-Pearson and plain DeLong intervals."] * is_hidden,
+    ]
+
+
+def significance(model: Estimates) -> str:
+    return f"the {100 * (1 - model.options.level):.10g}% level"
+
+
+def closing_sentences(
+    dataset: Dataset, models: Sequence[Estimates], used: Sequence[Used], said: Sequence[str] = ()
+) -> Iterator[str]:
+    """On the slices and on what else was asked for, unless it is among the `used` or in what was `said`."""
+    model, options = models[0], models[0].options
+    yield from dict.fromkeys(sentence for each in models for sentence in _of_slices(each))
+    named = {title for title, method in used if method}
+    if others := [title for title in map(model.title_of, model.asked) if title not in named]:
+        yield f"The metrics included {listing(map(_in_a_sentence, others), MOST_NAMES)}."
+    if options.prevalence is not None:
+        yield f"Precision and NPV were also restated for a prevalence of {100 * options.prevalence:.10g}%."
+    if options.normalize and model.sample.decisions:
+        yield f"Each cell of the confusion matrix is a share of {SHARE_OF[options.normalize]}."
+    if rules := [rule for rule in dataset.options.require if not any(rule in each for each in said)]:
+        yield f"It was required that {listing(rules, MOST_NAMES)}."
+    if any("resampled" in (method or "") for _, method in used):
+        yield f"Resampling used seed {options.seed}."
+    elif options.seed:
+        yield f"The random seed was {options.seed}."
+
+
+def _of_slices(model: Estimates) -> Iterator[str]:
+    if (slices := slices_of(model)) is None:
+        return
+    by, untested = quotes(model.predictions.slices), untested_among(slices.worse, "slice", "slices")
+    if all(each.found is None for each in slices.worse):
+        yield f"Rows were sliced by {by}."
+    else:
+        holm = ", with Holm's adjustment for the number of slices" * (len(slices.keys) > 2)
+        yield (
+            f"Slices by {by} were tested against the other rows in"
+            f" {_in_a_sentence(model.title_of(slices.measures[0]))}, at {significance(model)}{holm}."
+        )
+    if untested:
+        yield f"{untested}."
+    if (reference := reference_of(slices)) is not None:
+        yield f"Differences and ratios were taken against the slice {quote(slices.title(reference))}."
+        if model.options.interval != "none":
+            yield "Their intervals came from the two slices' own intervals (MOVER), and were not adjusted."
+    if (timeline := timeline_of(slices)) and not trend_of(timeline).reason:
+        yield OF_A_TREND
