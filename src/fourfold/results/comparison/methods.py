@@ -74,7 +74,7 @@ def _of_tests(differences: Differences, tests: Sequence[Used]) -> list[str]:
 
 def _of_parts(differences: Differences) -> Iterator[str]:
     first, numbers = differences.models[0], differences.challengers
-    parts: dict[str, list[Change]] = {
+    parts: dict[str, Sequence[Change]] = {
         f"Each class's {differences.class_measure.name} was also compared": [
             each for number in numbers for each in differences.class_changes[number]
         ]

@@ -142,17 +142,13 @@ class Account:
             return [f"No segment could be tested: {found.not_tested}."]
         unit = "rows" if self._first.predictions.mass.cluster is None else "clusters"
         paired = f" by the paired difference of {quotes(reversed(self.models))}" * (len(self.models) > 1)
-        used = [
-            ("all rows", found.overall.method),
-            *(("segments", e.confirmed.method) for e in found.segments),
-        ]
+        used = [("the segments", each.confirmed.method) for each in found.segments]
+        used.append(("all rows", found.overall.method))
         tested = (
             f"Each was tested against the rest{paired} on the other {found.confirming_rows:,} rows, at"
             f" {significance(self._first)}, with Holm's adjustment for their number."
         )
-        bounds = (
-            " Its interval is that of its rows that were not searched, widened if need be to hold the value."
-        )
+        bounds = " Its interval is that of its rows that were not searched, widened if need be to hold it."
         has_bounds = any(not math.isnan(each.low) for each in found.segments)
         return [
             f"The {unit} were split at random with seed {options.seed}. Rules of up to"

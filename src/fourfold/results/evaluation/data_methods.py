@@ -41,7 +41,7 @@ MISSING_POLICIES = {
 OF_MISSING_VALUES = ("missing-dropped", "missing-wrong", "missing-cells", "unmatched-ids", "absent-answers")
 # These notes say what was done to the rows. The others warn or advise.
 OF_READING = (
-    *("spans", "ill-formed", "ignored", "counts-column", "rows-are-actual", "repeated-attempts"),
+    *("spans", "ignored", "counts-column", "rows-are-actual", "repeated-attempts"),
     *("case-matched", "invalid-predictions", "one-against-rest", "centred-scores", "best-class-only"),
 )
 
@@ -83,9 +83,9 @@ def with_shape(dataset: Dataset, options: Options) -> Dataset:
     """The same for the options on the input's shape, which a dataset does not keep."""
     if options.class_axis is not None:
         return with_origin(dataset, f"The classes lay along axis {options.class_axis}.")
-    return (
-        with_origin(dataset, "The matrix's rows were taken as predicted.") if options.transpose else dataset
-    )
+    if options.transpose:
+        return with_origin(dataset, "The matrix's rows were taken as predicted.")
+    return dataset
 
 
 def data_sentences_of(dataset: Dataset, models: Sequence[Estimates]) -> list[str]:
@@ -121,9 +121,9 @@ def _of_columns(dataset: Dataset, models: Sequence[Estimates]) -> list[str]:
     of_models = [layout.of_model(model.predictions.number) for model in models]
     of_models.append({role: layout.names_of(role) for role in LONG_ROLES})
     named = {role: dict.fromkeys(name for own in of_models for name in own.get(role, ())) for role in ROLES}
-    read = listing(
-        (f"{ROLES[role]} from {quotes(names)}" for role, names in named.items() if names), len(ROLES)
-    )
+    each = [f"{ROLES[role]} from {quotes(names)}" for role, names in named.items() if names]
+    # Beside a truth that was given as values, the other names may be our own and not the user's.
+    read = listing(each, len(each)) if named["actual"] or named["correct"] else ""
     # Where each model has a file of its own, the first file's name would stand for all.
     source = dataset.name if dataset.name and dataset.name not in layout.models else ""
     if source:
@@ -170,11 +170,9 @@ def _decision(model: Estimates) -> str:
         return ""
     if predictions.given is not None:
         return "the predicted labels were taken as given, and not from the scores"
-    return (
-        "no threshold was set"
-        if predictions.predicted is None
-        else "the class of highest score was predicted"
-    )
+    if predictions.predicted is None:
+        return "no threshold was set"
+    return "the class with the highest score was predicted"
 
 
 def _of_cuts(dataset: Dataset, models: Sequence[Estimates]) -> list[str]:

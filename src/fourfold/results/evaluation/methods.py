@@ -67,7 +67,7 @@ OF_A_TREND = (
 
 
 def methods(dataset: Dataset, models: list[Estimates], own: Sequence[str] = ()) -> list[str]:
-    """Of one model on the dataset, and then on any other rows. `own` are the sentences of a kind of result."""
+    """Of one model on the dataset, and on any other rows. `own` are the sentences of a kind of result."""
     used = [each for model in models for each in intervals_of(model, selection.headline(model))]
     used += _of_the_class_table(models[0])
     return [
