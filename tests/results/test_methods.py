@@ -64,7 +64,7 @@ def choose(**given):
 CHOICE, COSTS = {"call": choose}, {"call": choose, "cost_fp": 1, "cost_fn": 1}
 FILES = {
     "plain.csv": "y,p\n" + "1,1\n0,0\n0,1\n" * 5,
-    "bare.csv": "1,1\n0,0\n0,1\n" * 5,
+    "bare.csv": "1,0\n" + "1,1\n0,0\n0,1\n" * 5,
     "gold.csv": "y\n" + "1\n0\n1\n" * 5,
     "two.csv": "y;p,q;r\n" + "a;a,a;a\nb;a,b;b\n" * 5,
     "quoted.csv": "y,p\n" + 'a,"a"\nb,b\nc,c\n' * 5,
@@ -90,18 +90,18 @@ CASES = [
     ("strata", SCORES | {"weight": "w"}, "w", "within 4 strata"),
     ("proxy", AUDIT, "new_label", 'proxy labels from "new_label"'),
     ("correct", {"data": FRAME, "correct": "old_label"}, "new_label", 'flags from "new_label"'),
-    ("id", LONG, "pair", "2 attempts"),
+    ("id", {"data": FRAME, "correct": "old_label"}, "pair", "2 attempts"),
     (
         "model",
         LONG | {"id": "pair", "model": "half", "call": ff.compare, "data": FRAME | {"again": PLACE < 120}},
         "again",
         'names from "again"',
     ),
-    ("run", LONG | {"id": "pair"}, "half", "mean over the runs"),
+    ("run", {"data": FRAME, "correct": "old_label", "id": "pair"}, "half", "mean over the runs"),
     ("fold", SCORES, "group", "mean over the folds"),
     ("cost_fp", COSTS, 5, "false positive cost 5"),
     ("cost_fn", COSTS, "w", 'false negative its row\'s "w"'),
-    ("bins", SCORES, 10, "grid of 10 steps"),
+    ("bins", SCORES, 16, "grid of 16 steps"),
     ("class_axis", MASKS | {"class_axis": 1}, -1, "axis -1"),
     ("counts", {"counts": "tp=4,fp=3,fn=2,tn=5"}, "tp=9,fp=3,fn=2,tn=5", "19 rows"),
     ("matrix", {"matrix": "matrix.csv"}, "other.csv", '"other.csv"'),
@@ -143,7 +143,7 @@ CASES = [
     ("lower_is_positive", {"actual": Y, "score": 9 * OLD}, True, "A lower score"),
     ("lower_is_positive", TWO, True, "A lower score"),
     ("lower_is_positive", SEARCH | {"predicted": None, "score": "p"}, True, "A lower score"),
-    ("truth", PLAIN | {"data": "plain.csv", "actual": "y"}, "gold.csv", 'taken from "gold.csv"'),
+    ("truth", PLAIN, "gold.csv", 'taken from "gold.csv"'),
     ("separator", BY_PLACE | {"data": "two.csv", "separator": ","}, ";", 'separated by ";"'),
     ("encoding", PLAIN | {"data": "accents.csv"}, "latin-1", '"latin-1"'),
     ("header", BY_PLACE | {"data": "bare.csv"}, False, "first line was read as data"),
@@ -261,7 +261,7 @@ def test_without_intervals_a_search_speaks_of_none():
 
 
 def test_a_tally_tells_how_it_was_counted():
-    counted = ff.tally(
+    counted = ff.count(
         actual=np.where(PLACE % 9, Y, np.nan), score=OLD, missing="drop", lower_is_positive=True
     )
     text = paragraph(ff.evaluate(counted))

@@ -11,6 +11,7 @@ from fourfold.results.comparison.ranking_sections import ranking_method
 from fourfold.results.comparison.slices import slice_changes
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
+from fourfold.results.evaluation.charts.series import MOST_INTERVALS_IN_A_LEGEND
 from fourfold.results.evaluation.curves import moves_with_threshold
 from fourfold.results.evaluation.data_methods import MOST_NAMES, data_sentences_of
 from fourfold.results.evaluation.methods import (
@@ -49,12 +50,17 @@ def comparison_methods(printout: Printout) -> list[str]:
 
 
 def _with_own_interval(model: Estimates, printout: Printout) -> list[Measure]:
-    """Beside a slider, a figure that does not move is only a difference, unless it is a curve's area."""
+    """Beside a slider, a figure that does not move is only a difference, unless a curve's legend has it."""
+    models = printout.differences.models
+    in_legends = [*selection.OF_EACH_SCORE] if len(models) <= MOST_INTERVALS_IN_A_LEGEND else []
+    scores = [each.predictions.scored for each in models]
+    if in_legends and all(each and not each.not_probabilities for each in scores):
+        in_legends.append("ece")
     ranked = [printout.differences.main] * printout.has_leaderboard
     return ranked + [
         measure
         for measure in selection.headline(model)
-        if not has_slider(model) or moves_with_threshold(measure) or measure.name in selection.OF_EACH_SCORE
+        if not has_slider(model) or moves_with_threshold(measure) or measure.name in in_legends
     ]
 
 

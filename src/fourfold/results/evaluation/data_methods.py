@@ -10,11 +10,13 @@ from fourfold.base.option import Stage
 from fourfold.base.text import listing, plural, quote, quotes
 from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.model_names import distinct_names
+from fourfold.interpret.opening import is_paths
 from fourfold.options import Options
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.design import design_sentences
 from fourfold.results.evaluation.sections import cut
 from fourfold.results.evaluation.trainings import extent, noun
+from fourfold.sources.saved import name_of
 from fourfold.tally.layout import CLUSTER, LONG_ROLES
 
 MOST_NAMES = 50
@@ -43,7 +45,12 @@ OF_MISSING_VALUES = ("missing-dropped", "missing-wrong", "missing-cells", "unmat
 OF_READING = (
     *("spans", "ignored", "counts-column", "rows-are-actual", "repeated-attempts"),
     *("case-matched", "invalid-predictions", "one-against-rest", "centred-scores", "best-class-only"),
+    "top-confidence",
 )
+
+
+def _called(table: Any) -> str:
+    return quote(name_of(table)) if is_paths(table) else "another table"
 
 
 def _renamed(pairs: dict[str, str]) -> str:
@@ -52,7 +59,7 @@ def _renamed(pairs: dict[str, str]) -> str:
 
 # What each of these options did leaves no trace in a result, so it is told from the option's value.
 STATED: dict[str, Callable[[Any], str]] = {
-    "truth": lambda paths: f"The true labels were taken from {quotes(paths)}.",
+    "truth": lambda truth: f"The true labels were taken from {_called(truth)}.",
     "sheet": lambda name: f"The sheet was {quote(name)}.",
     "table": lambda name: f"The records were those under the key {quote(name)}.",
     "skip": lambda lines: f"Reading began after {plural(lines, 'line')}.",
@@ -148,7 +155,7 @@ def _as_fact(note: Note) -> str:
 def _of_scores(model: Estimates) -> Iterator[str]:
     if (scored := model.predictions.scored) is None:
         return
-    if scored.of == "prediction":
+    if model.options.score_of == "predicted":
         yield "The score was the confidence in the predicted class."
     if scored.sign < 0:
         yield "A lower score meant that a row was more likely positive."
