@@ -50,6 +50,7 @@ TWO_OF_CLASSES = {"actual": PETS, "predicted": {"a": GUESSES, "b": np.roll(GUESS
 LONG = {"data": FRAME, "actual": "truth", "score": "old"}
 AUDIT = {"data": FRAME, "actual": "audited", "predicted": "old_label", "missing": "unlabelled"}
 GAPS = {"actual": PETS, "predicted": np.where(PLACE % 9, GUESSES, None).tolist()}
+BY_LABEL = {"actual": SETS, "score": SET_SCORES, "threshold": {"0": 0.5, "1": 0.4, "2": 0.6}}
 TAGS = {"actual": [["B-PER", "I-PER", "O"]] * 9, "predicted": [["I-PER", "I-PER", "O"]] * 9, "task": "spans"}
 MASKS = {"actual": RANDOM.integers(0, 3, (20, 3, 3)), "score": RANDOM.random((20, 3, 3, 3))}
 WEAK = {"y": np.tile(Y, 3), "p": np.tile(np.where((GROUP == "west") & (PLACE % 2), 1 - Y, Y), 3)}
@@ -139,6 +140,7 @@ CASES = [
         "predicted",
         "confidence in the predicted",
     ),
+    ("threshold", BY_LABEL, {"0": 0.5, "1": 0.3, "2": 0.6}, '0.5 for "0", 0.3 for "1" and 0.6 for "2"'),
     ("logits", {"actual": Y, "score": 9 * OLD - 4}, True, "log-odds"),
     ("lower_is_positive", {"actual": Y, "score": 9 * OLD}, True, "A lower score"),
     ("lower_is_positive", TWO, True, "A lower score"),
@@ -233,7 +235,7 @@ def test_an_option_that_changes_the_figures_changes_the_paragraph(option, call, 
 )
 def test_every_method_of_every_metric_has_words(design):
     comparison = computed(**TWO | design)
-    names = [name for name in METRICS if name in comparison]
+    names = [name for name in (*METRICS, "precision_at_recall_0.8") if name in comparison]
     assert {comparison.reports[0][name].method for name in names} <= {*INTERVALS, None}
     assert {comparison[name].method for name in names} <= {*TESTS, None}
 

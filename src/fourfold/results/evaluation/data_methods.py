@@ -12,6 +12,7 @@ from fourfold.interpret.dataset import Dataset
 from fourfold.interpret.model_names import distinct_names
 from fourfold.interpret.opening import is_paths
 from fourfold.options import Options
+from fourfold.render.numbers import exact
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.design import design_sentences
 from fourfold.results.evaluation.sections import cut
@@ -170,6 +171,11 @@ def _of_scores(model: Estimates) -> Iterator[str]:
 
 def _decision(model: Estimates) -> str:
     predictions = model.predictions
+    if predictions.scored and (own := predictions.label_thresholds):
+        each = listing((f"{exact(at)} for {quote(label)}" for label, at in own.items()), MOST_NAMES)
+        what = "probability" if model.options.logits else "score"
+        side = "least" if predictions.scored.sign > 0 else "most"
+        return f"a label was predicted positive when its {what} was at {side} its own threshold: {each}"
     if predictions.threshold is not None:
         what = "label" if predictions.classes.task == "multilabel" else "row"
         return f"a {what} was predicted positive when {cut(model)}"
