@@ -224,7 +224,7 @@ BROKEN = {
             2,
             "2 of 3 rows, most confident first.",
         ),
-        (ff.evaluate, {"actual": [1, 0], "predicted": [1, 1]}, 2, "false positive 1 row."),
+        (ff.evaluate, {"actual": [1, 0], "predicted": [1, 1]}, 2, " 1 row. Methods"),
         (ff.evaluate, {"actual": [1, 0], "predicted": [1, 0]}, 2, "Mistakes There are none."),
         (
             ff.evaluate,

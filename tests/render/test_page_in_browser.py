@@ -14,6 +14,8 @@ from fourfold.render.page.markup import as_page
 from fourfold.render.page.parts import Sortable
 from fourfold.render.sections import Table
 from tests.render import browsers
+from tests.render.test_page_of_each_result import MAKERS
+from tests.render.test_page_of_each_result import page as page_of
 
 RANDOM = np.random.default_rng(4)
 Y = RANDOM.random(500) < 0.3
@@ -380,3 +382,11 @@ def test_the_caption_counts_the_rows_that_are_shown_and_those_that_are_not(opene
     page = opened(ff.compare(actual=Y, predicted=[Y, Y ^ (np.arange(500) < 71)]).to_html(rows=50))
     assert len(page.texts(".long tbody tr")) == 50
     assert page.text(".long + .remark").startswith("50 of 71 rows, in the order of the data.")
+
+
+@pytest.mark.parametrize("kind", MAKERS)
+def test_each_kind_of_result_fits_a_phone_and_the_paper(opened, kind):
+    page = opened(page_of(kind), width=PHONE)
+    assert page.run("() => document.documentElement.scrollWidth") <= PHONE
+    page.emulate(width=PAPER, media="print")
+    assert page.run("() => document.documentElement.scrollWidth") <= PAPER

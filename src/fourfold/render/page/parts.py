@@ -41,8 +41,15 @@ class Sortable(NamedTuple):
     remark: str = ""
 
 
+def _text_of(value: Any) -> str:
+    """Tokens and tags read as a sentence. Any other list keeps the brackets that show where its items end."""
+    if isinstance(value, list) and value and all(isinstance(v, str) and v.split() == [v] for v in value):
+        return " ".join(value)
+    return "" if value is None else str(value)
+
+
 def raw_table(frame: "pl.DataFrame", remark: str) -> Sortable:
-    cells = [["" if v is None else shorten(str(v), LONGEST_CELL) for v in row] for row in frame.rows()]
+    cells = [[shorten(_text_of(value), LONGEST_CELL) for value in row] for row in frame.rows()]
     align = "".join("r" if kind.is_numeric() else "l" for kind in frame.dtypes)
     return Sortable(Table(frame.columns, cells, align), remark=remark)
 

@@ -9,7 +9,7 @@ from fourfold.base.mentions import mention, spoken
 from fourfold.base.text import amount
 from fourfold.render.numbers import figure, short, span
 from fourfold.render.page.parts import Figures, Matrix, Sortable, Tile
-from fourfold.render.sections import Paragraph, Table
+from fourfold.render.sections import Heading, Paragraph, Table
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.charts.counts import grid
@@ -18,12 +18,14 @@ from fourfold.results.evaluation.sections import (
     class_sections,
     confusion_sections,
     metric_table,
+    short_title,
     where_all_are,
 )
 
 # A printed page has room for no more.
 MOST_CLASSES_IN_A_MATRIX = 50
 MOST_CLASS_ROWS = 500
+OF_ENTITIES = "Whole entities by type. (none) means that the other side has no entity with the same ends."
 
 
 def figures_of(model: Estimates, among: Sequence[Estimates] = (), *, with_classes: bool) -> Figures:
@@ -47,7 +49,7 @@ def _matrix(model: Estimates, among: Sequence[Estimates]) -> Matrix:
     if (size := model.predictions.classes.actual_labels) > len(shown.rows):
         # The rows go on beyond the classes that are shown.
         shares = grid(model, model.options.normalize or "actual", MOST_CLASSES_IN_A_MATRIX, among).values
-        whole = mention(".reports[0].confusion" if among else ".confusion", "--format json")
+        whole = mention("the .confusion of each of .reports" if among else ".confusion", "--format json")
         omission = spoken(
             f"Of {size:,} {model.predictions.classes.nouns[1]}, these are the {len(shown.rows)} with most"
             f" mistakes{' in the models together' if among else ''}; {whole} gives all."
@@ -56,7 +58,9 @@ def _matrix(model: Estimates, among: Sequence[Estimates]) -> Matrix:
     printed = confusion_sections(model)
     # Where print has no room for the matrix it lists the commonest confusions, which help here too.
     totals, *more = printed[1:] if isinstance(printed[0], Table) else printed
-    more = printed[:1] if model.predictions.spans else more
+    if model.predictions.spans:
+        # The totals of print are about tokens, which this matrix does not count.
+        totals, more = Paragraph(OF_ENTITIES), [Heading("What became of the entities"), *printed]
     assert isinstance(totals, Paragraph)
     return Matrix(shown, cells, np.sqrt(np.nan_to_num(shares)).round(2).tolist(), totals.text, more, omission)
 
@@ -68,20 +72,23 @@ def _classes(model: Estimates) -> Sortable:
     if not heading:
         return Sortable(table._replace(rows=table.rows[:-averages]), table.rows[-averages:])
     counts, names = model.sample.decisions.table.counts, model.predictions.classes.names
-    metrics = ["precision", "recall", "f1", *(["roc_auc"] if model.sample.class_scores else [])]
+    metrics, main = ["precision", "recall", "f1", *(["roc_auc"] if model.sample.class_scores else [])], "f1"
+    if model.predictions.are_masks:
+        metrics, main = ["precision", "recall", "dice", "iou"], "iou"
     columns, support = {name: model.by_class(name) for name in metrics}, counts.support
     occurring = np.flatnonzero((support + counts.fp)[: len(names)]).tolist()
-    worst = sorted(occurring, key=lambda k: (not support[k], columns["f1"][k].value, -support[k]))
+    worst = sorted(occurring, key=lambda k: (not support[k], columns[main][k].value, -support[k]))
     rows = [
         [
             short(names[k]),
             amount(support[k]),
             *(figure(column[k].value) for column in columns.values()),
-            span(columns["f1"][k]),
+            span(columns[main][k]),
         ]
         for k in worst[:MOST_CLASS_ROWS]
     ]
-    remark = (
-        f"The {len(rows)} worst of {len(worst):,} by F1; {where_all_are()}." if len(rows) < len(worst) else ""
+    title = short_title(model, model.measure(main))
+    remark = f"The {len(rows)} worst of {len(worst):,} by {title}; {where_all_are()}." * (
+        len(rows) < len(worst)
     )
     return Sortable(table._replace(rows=rows), table.rows[-averages:], remark)

@@ -16,4 +16,10 @@ def listed(found: MistakeList, most: int) -> PagePart:
         nouns, each = ("line", "lines"), " Each line is one kind of mistake in one row."
     shown = f"{most:,} of " if most < total else "All " if total > 1 else ""
     order = f", {found.order}" if total > 1 else ""
-    return raw_table(found.frame(most), f"{shown}{plural(total, *nouns)}{order}.{each}")
+    frame = found.frame(most)
+    # What is wrong comes first, since the data's own columns may fill the screen.
+    added = max(place for place, name in enumerate(frame.columns) if name.rstrip("_") == "row_index")
+    return raw_table(
+        frame[[*frame.columns[added:], *frame.columns[:added]]],
+        f"{shown}{plural(total, *nouns)}{order}.{each}",
+    )

@@ -51,7 +51,7 @@ def panel(
     frames = frames[::sign]
     if not is_cut:
         start, figures = len(frames) // 2, _blank(_figures(at_stops[0], own_tiles, name))
-        rule = "No threshold is set. Move the slider to try one and see its precision, recall and counts."
+        rule = "No threshold is set. Move the slider to try one."
         home = _frame(figures, None, charts, None) | {"rule": rule}
     else:
         labels = stops.without_scores(model)

@@ -19,6 +19,9 @@ def has_slider(model: Estimates) -> bool:
     predictions = model.predictions
     # The stops come from one pooled table, which a mean over runs or folds does not have.
     is_one_table = predictions.is_covered and not predictions.mass.trainings
+    if model.options.abstain_below is not None:
+        # Another threshold would also change which rows are answered.
+        return False
     return predictions.classes.task == "binary" and predictions.scores is not None and is_one_table
 
 
@@ -55,10 +58,11 @@ def _shortest(score: float, floor: float) -> float:
 
 
 def _of_labels(model: Estimates, actual: Ints, predicted: Ints, mass: Mass) -> Estimates:
-    return replace(
-        model,
-        predictions=Predictions(model.predictions.number, model.predictions.classes, mass, actual, predicted),
+    whole = model.predictions
+    labels = Predictions(
+        whole.number, whole.classes, mass, actual, predicted, unit=whole.unit, are_masks=whole.are_masks
     )
+    return replace(model, predictions=labels)
 
 
 def without_scores(model: Estimates) -> Estimates:

@@ -15,6 +15,7 @@ from fourfold.measures.names import Measure
 from fourfold.measures.values import value_of
 from fourfold.options import Options
 from fourfold.render.numbers import figure, p_equals
+from fourfold.render.sections import Paragraph
 from fourfold.results.estimate import finite
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.sections import short_title
@@ -53,6 +54,11 @@ class Trend:
 
     def __str__(self) -> str:
         return self.sentence
+
+    def _repr_html_(self) -> str:
+        from fourfold.render.page.markup import as_fragment
+
+        return as_fragment([Paragraph(self.sentence)])
 
 
 def timeline_needed(model: Estimates) -> Timeline:
