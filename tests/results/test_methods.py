@@ -160,6 +160,11 @@ CASES = [
     ("metric", TWO, "recall", "recall as the main metric"),
     ("metric", SEARCH, "recall", "worse recall"),
     ("reference", SCORES | {"by": "group", "reference": "north", "interval": "none"}, "west", 'slice "west"'),
+    ("abstain_below", SCORES | {"abstain_below": 0.7}, 0.6, "had a confidence below 0.6"),
+    ("abstain_below", SCORES, 0.6, "Wilson's score method for coverage"),
+    ("maximize", CHOICE | {"require": "accuracy>=0.9"}, "coverage", "could abstain"),
+    ("metric", SCORES, "precision_at_recall_0.9", "noise allows for precision at 90% recall"),
+    ("metric", TWO, "precision_at_recall_0.9", "(MOVER) for precision at 90% recall"),
     ("prevalence", SCORES | {"prevalence": 0.1}, 0.02, "prevalence of 2%"),
     ("normalize", CLASSES, "actual", "share of its actual row"),
     ("level", SCORES, 0.9, "90% confidence"),
@@ -260,6 +265,13 @@ def test_without_intervals_a_search_speaks_of_none():
     diagnosis = computed(**SEARCH | {"interval": "none"})
     assert len(diagnosis.segments)
     assert "interval" not in paragraph(diagnosis)
+
+
+def test_rows_that_were_passed_to_a_person_are_not_said_to_be_left_out():
+    text = paragraph(
+        ff.evaluate(actual=Y, score=np.where(PLACE < 9, np.nan, OLD), missing="drop", abstain_below=0.6)
+    )
+    assert "on 231 rows (9 more were left out)" in text
 
 
 def test_a_tally_tells_how_it_was_counted():

@@ -42,8 +42,8 @@ class Account:
 
     def lead(self) -> list[Section]:
         found, names = self.found, list(self.models)
-        cuts = {name: cut(m) for name, m in self.models.items() if m.predictions.threshold is not None}
-        is_one_cut = len({m.predictions.threshold for m in self.models.values()}) == 1
+        cuts = {name: cut(m) for name, m in self.models.items() if m.predictions.cuts is not None}
+        is_one_cut = len({m.predictions.cuts for m in self.models.values()}) == 1
         opening = introduction(
             self.dataset, self._first, with_outputs=not names[1:], with_threshold=is_one_cut
         )

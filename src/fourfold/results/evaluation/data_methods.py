@@ -13,6 +13,7 @@ from fourfold.interpret.model_names import distinct_names
 from fourfold.interpret.opening import is_paths
 from fourfold.options import Options
 from fourfold.render.numbers import exact
+from fourfold.results.abstention.answered import whole_of
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.design import design_sentences
 from fourfold.results.evaluation.sections import cut
@@ -98,7 +99,7 @@ def with_shape(dataset: Dataset, options: Options) -> Dataset:
 
 def data_sentences_of(dataset: Dataset, models: Sequence[Estimates]) -> list[str]:
     return [
-        _opening(dataset, *models),
+        _opening(dataset, *map(whole_of, models)),
         *filter(None, [dataset.origin]),
         *_of_columns(dataset, models),
         *stated_sentences(dataset.options),

@@ -10,6 +10,7 @@ from typing import TypeAlias
 from fourfold.base.text import listing, quote, quotes
 from fourfold.interpret.dataset import Dataset
 from fourfold.measures.names import AVERAGES, Measure
+from fourfold.results.abstention.answered import Answered
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.data_methods import MOST_NAMES, data_sentences_of
@@ -23,6 +24,7 @@ from fourfold.results.finding import untested_among
 Used: TypeAlias = tuple[str, str | None]
 """What a figure is called, and the method of its interval or test."""
 
+PROPER_NAMES = ("Brier", "Dice", "Gini", "Hamming", "IoU", "Jaccard")
 OF_TRAININGS = {
     "runs-and-rows": "the variances of the rows and of the runs, crossed",
     "corrected-folds": "Nadeau and Bengio's corrected variance, held to at least that of the rows",
@@ -81,6 +83,8 @@ def methods(dataset: Dataset, models: list[Estimates], own: Sequence[str] = ()) 
 def intervals_of(model: Estimates, measures: Iterable[Measure]) -> list[Used]:
     """Those of these measures, and of the slices."""
     used = [(model.title_of(measure), model.estimate(measure).method) for measure in measures]
+    if isinstance(model, Answered):
+        used.insert(0, ("coverage", model.coverage().method))
     if slices := slices_of(model):
         title = f"{model.title_of(slices.measures[0])} within slices"
         used += [(title, each.method) for each in slices.estimates(slices.measures[0])]
@@ -108,7 +112,7 @@ def methods_by_metric(used: Iterable[Used], names: dict[str, str]) -> str:
 
 
 def _in_a_sentence(title: str) -> str:
-    is_a_word = title[1:2].islower() and "'" not in title and not title.startswith(("Brier", "Dice", "IoU"))
+    is_a_word = title[1:2].islower() and "'" not in title and not title.startswith(PROPER_NAMES)
     return title[0].lower() + title[1:] if is_a_word else title
 
 
