@@ -140,12 +140,15 @@ def comma_separated(text: str) -> list[str]:
 
 def _lines_of(path: str) -> list[str]:
     try:
-        return [line for line in as_path(path).read_text("utf-8-sig").splitlines() if line.strip()]
+        lines = [line for line in as_path(path).read_text("utf-8-sig").splitlines() if line.strip()]
     except (OSError, UnicodeError) as error:
         raise InputError(
             f"{LABELS_FROM} {quote(path)} cannot be read as UTF-8 text: {error}. Name a UTF-8 file with one"
             " label a line."
         ) from None
+    if not lines:
+        raise InputError(f"{LABELS_FROM} {quote(path)} is empty. Write the classes to it, one a line.")
+    return lines
 
 
 def _pair(option: Option[Any], text: str) -> tuple[str, str]:

@@ -29,6 +29,7 @@ SIDES = {
     ACTUAL: "y.?true|true|truth|actual|reference|ref|observed|obs|real|gold|target",
     "predicted": "y.?preds?|y.?hat|predicted|predictions?|preds?",
 }
+ONE_SIDE = re.compile(rf"({'|'.join(SIDES.values())})([ _](labels?|class|classes|values?))?:?", re.IGNORECASE)
 TOTALS = re.compile(r"all|(grand )?totals?|sum", re.IGNORECASE)
 THOUSANDS = re.compile(r"[1-9]\d{0,2}([.,'\u2019\s]\d{3})+")
 AS_DATA = (
@@ -174,7 +175,8 @@ def _from_file(options: Options) -> tuple[Any, Edge, Edge]:
         lines.insert(0, [column.name for column in table.fields])
     filled = [place for place, column in enumerate(zip(*lines, strict=True)) if any(column)]
     # In a printed table, an empty line ends the matrix.
-    lines, title = [[line[place] for place in filled] for line in lines if any(line) or len(filled) == 1], ""
+    lines = [[line[place] for place in filled] for line in lines if any(line) or len(filled) == 1]
+    lines, title = _without_titles(lines)
     if len(filled) <= 1 or any("[[" in line[0] for line in lines[:1]):
         lines, title = from_printed([",".join(line) for line in lines], table.name)
     elif len(lines) > 2 and not any(lines[1][1:]) and _heads_rows(lines[1][0], lines[0]):
@@ -209,6 +211,28 @@ def _from_file(options: Options) -> tuple[Any, Edge, Edge]:
         top, left = int(excess == 1), int(excess == -1)
     rows = Edge(list(grid[top:, 0]), grid[0, 0] * top) if left else Edge()
     return written[top:, left:], rows, Edge(list(grid[0, left:]), title) if top else Edge()
+
+
+def _without_titles(lines: list[list[str]]) -> tuple[list[list[str]], str]:
+    """A sheet's matrix without the captions around it, and the one that says what its columns are."""
+    title = ""
+    while len(lines) > 3 and len(lines[0]) > 2 and (caption := _caption(lines[0], lines[1:])):
+        # In the first column, a caption may as well speak of the rows or of the whole table.
+        title = caption if not lines[0][0] and ONE_SIDE.fullmatch(caption) else title
+        lines = lines[1:]
+    if len(lines) > 2 and len(lines[0]) > 3 and not any(lines[0][:2]):
+        rest = [line[1:] for line in lines]
+        if ONE_SIDE.fullmatch(caption := _caption([line[0] for line in lines], rest)):
+            lines = [[caption, *rest[0][1:]], *rest[1:]]
+    return lines, title
+
+
+def _caption(cells: Sequence[str], rest: Sequence[Sequence[str]]) -> str:
+    """The one text of a row or column, if it is no count or class. Merged cells repeat it."""
+    if len(texts := set(cells) - {""}) != 1:
+        return ""
+    (text,) = texts
+    return "" if is_number(text) or THOUSANDS.fullmatch(text) or any(text in line for line in rest) else text
 
 
 def _counts_up(cells: Iterable[str]) -> bool:

@@ -6,11 +6,13 @@ from itertools import dropwhile, takewhile
 
 from fourfold.base.errors import InputError
 from fourfold.base.spelling import is_number
+from fourfold.options import Options
 
 SAVE_IT = (
     "Save the matrix as CSV, with at most one line and one column of names and a count in every cell, as"
     " to_csv() in pandas and write.csv() in R do."
 )
+SKIP_TITLE = f"If the file starts with a title, leave its lines out with {Options.skip}."
 CARET = "Confusion Matrix and Statistics"
 
 
@@ -36,7 +38,7 @@ def from_printed(lines: Sequence[str], name: str) -> tuple[list[list[str]], str]
         is_named = across and not is_number(rows[0][0]) and (across <= down or down <= across)
         if is_named and len(set(map(len, rows))) == 1:
             return rows, title
-    raise InputError(f"{name} cannot be split into the cells of a matrix. {SAVE_IT}")
+    raise InputError(f"{name} cannot be split into the cells of a matrix. {SAVE_IT} {SKIP_TITLE}")
 
 
 def without_markdown(rows: list[list[str]]) -> list[list[str]]:

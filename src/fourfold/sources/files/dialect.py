@@ -92,7 +92,7 @@ def read_start(name: str, lines: list[str], options: Options, is_known: IsKnown)
     dialects = [Dialect(separator, options.quotes) for separator in separators]
     readings = [found for dialect in dialects if (found := _read(dialect, lines, options, is_known))]
     if not readings:
-        raise InputError(f"{name} is empty. Write the predictions to it, or name another file.")
+        raise InputError(f"{name} is empty. Write the data to it, or name another file.")
     best = max(readings, key=lambda reading: _merit(reading, is_known))
     best = replace(best, rows=[(number + options.skip, cells) for number, cells in best.rows])
     if '\\"' in text and options.quotes and not _splits(best.dialect, lines):

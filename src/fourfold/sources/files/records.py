@@ -40,7 +40,7 @@ def open_json(source: LocalFile, options: Options, is_known: IsKnown, workspace:
 
 
 def _no_records(source: LocalFile) -> InputError:
-    return InputError(f"{source.name} holds no records. Write the predictions to it, or name another file.")
+    return InputError(f"{source.name} holds no records. Write the data to it, or name another file.")
 
 
 def _open_records(source: LocalFile, in_array: bool, options: Options) -> Part:

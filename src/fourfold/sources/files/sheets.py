@@ -121,7 +121,7 @@ def _choose_sheet(
         if header:
             merits[sheet] = (start.visible == "visible", header.known)
     if not merits:
-        raise InputError(f"{name} is empty. Write the predictions to it, or name another file.")
+        raise InputError(f"{name} is empty. Write the data to it, or name another file.")
     best = max(merits, key=merits.__getitem__)
     others = [sheet for sheet in merits if sheet != best]
     message = f"{name}: sheet {quote(best)} was read, not {quotes(others)}. Choose with {Options.sheet}."
