@@ -111,3 +111,10 @@ def test_the_default_report_holds_none_of_them():
     asked = {"gini", "g_mean", "fdr", "false_omission_rate", "markedness", "observed_expected", "brier_skill"}
     assert not (asked | {"gwet_ac1"}) & ff.evaluate(ILL, RISK).to_dict()["metrics"].keys()
     assert asked <= ff.evaluate(ILL, RISK, metric=list(asked)).to_dict()["metrics"].keys()
+
+
+def test_a_class_whose_tie_leaves_nothing_flagged_counts_as_0_in_an_average():
+    actual = [[1, 1], [0, 0], [0, 1], [0, 0]]
+    score = [[0.9, 0.5], [0.2, 0.5], [0.3, 0.5], [0.1, 0.5]]
+    ev = ff.evaluate(actual=actual, score=score, task="multilabel")
+    assert ev["precision_at_top_0.25[0]"].value == 1 and ev["macro_precision_at_top_0.25"].value == 0.5

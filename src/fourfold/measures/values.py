@@ -218,6 +218,10 @@ def _truth_gives_no_value(measure: Measure, sample: Sample, weight: Array | None
     if cells is sample.confidence:
         # Its two classes are the right and the wrong answers.
         return np.asarray(weight.sum(-1) == 0)
+    return _lacks_a_class(cells, weight)
+
+
+def _lacks_a_class(cells: Scores, weight: Array) -> Flags:
     return np.asarray((weight @ cells.positive == 0) | (weight @ ~cells.positive == 0))
 
 
@@ -292,6 +296,10 @@ def _averaged_over_columns(
     if measure.average == "weighted":
         held = (each.where_known(mass)[..., np.flatnonzero(each.positive)] for each in cells.columns)
         support = np.stack([each.sum(-1) for each in held], -1)
+    if measure.metric.basis is Basis.CUTS:
+        # A tie can leave a class with nothing flagged, which counts as 0, as it does for precision.
+        lacking = np.stack([_lacks_a_class(each, each.where_known(mass)) for each in cells.columns], -1)
+        values = np.where(np.isnan(values) & ~lacking, 0, values)
     # No prediction can make a class's AUC undefined, so leaving such a class out rewards nothing.
     return average(values, measure.average, support, chosen_columns(sample, cells) & ~np.isnan(values))
 

@@ -16,6 +16,7 @@ from fourfold.measures.values import class_of, pooled_counts, scores_for
 from fourfold.render.numbers import figure
 from fourfold.render.sections import Paragraph, Section, Working
 from fourfold.results.estimates import Estimates
+from fourfold.results.evaluation.found_threshold import threshold_lines
 from fourfold.results.evaluation.trainings import noun, values_of
 from fourfold.tally.decisions import ClassTable, Counts
 from fourfold.tally.scores import Scores
@@ -84,7 +85,9 @@ def _working(model: Estimates, measure: Measure) -> list[str]:
         if len(" = ".join(steps)) <= 78
         else [steps[0], *(f"  = {step}" for step in steps[1:])]
     )
-    return lines + (_two_means(model, measure) if measure.name == "f1" else [])
+    return (
+        lines + threshold_lines(model, measure) + (_two_means(model, measure) if measure.name == "f1" else [])
+    )
 
 
 def _formula(model: Estimates, measure: Measure) -> tuple[str, str | None]:

@@ -128,10 +128,8 @@ def class_sections(model: Estimates) -> list[Section]:
     if model.sample.decisions is None or model.sample.are_flags:
         return []
     classes, table = model.predictions.classes, model.sample.decisions.table
-    names = ["precision", "recall", "f1", *(["roc_auc"] if model.sample.class_scores else [])]
-    main, most = "f1", MOST_CLASSES_IN_PRINT
-    if model.predictions.are_masks:
-        names, main, most = ["precision", "recall", "dice", "iou"], "iou", MOST_CLASSES_OF_MASKS
+    names, main = selection.in_class_table(model)
+    most = MOST_CLASSES_OF_MASKS if model.predictions.are_masks else MOST_CLASSES_IN_PRINT
     of_main, title = model.by_class(main), short_title(model, model.measure(main))
     shown = [
         k

@@ -85,6 +85,13 @@ def of_each_class(model: Estimates) -> list[str]:
     return [*(OF_EACH_CLASS if sample.decisions else ()), *(OF_EACH_SCORE if sample.class_scores else ())]
 
 
+def in_class_table(model: Estimates) -> tuple[list[str], str]:
+    """The columns of the printed table, and the one that ranks the classes."""
+    if model.predictions.are_masks:
+        return ["precision", "recall", "dice", "iou"], "iou"
+    return ["precision", "recall", "f1", *(["roc_auc"] if model.sample.class_scores else [])], "f1"
+
+
 def of_each_slice(model: Estimates) -> list[Measure]:
     """The first one ranks the slices."""
     classes = model.predictions.classes

@@ -21,6 +21,7 @@ from fourfold.results.evaluation.sections import (
     short_title,
     where_all_are,
 )
+from fourfold.results.evaluation.selection import in_class_table
 
 # A printed page has room for no more.
 MOST_CLASSES_IN_A_MATRIX = 50
@@ -72,9 +73,7 @@ def _classes(model: Estimates) -> Sortable:
     if not heading:
         return Sortable(table._replace(rows=table.rows[:-averages]), table.rows[-averages:])
     counts, names = model.sample.decisions.table.counts, model.predictions.classes.names
-    metrics, main = ["precision", "recall", "f1", *(["roc_auc"] if model.sample.class_scores else [])], "f1"
-    if model.predictions.are_masks:
-        metrics, main = ["precision", "recall", "dice", "iou"], "iou"
+    metrics, main = in_class_table(model)
     columns, support = {name: model.by_class(name) for name in metrics}, counts.support
     occurring = np.flatnonzero((support + counts.fp)[: len(names)]).tolist()
     worst = sorted(occurring, key=lambda k: (not support[k], columns[main][k].value, -support[k]))
