@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 from dataclasses import replace
+from math import nextafter
 from typing import Any, Literal, TypeAlias
 
 from fourfold.base import kinds
@@ -175,7 +176,8 @@ class Options:
                 f"A higher logit is more positive. Give {Options.logits} or {Options.lower_is_positive}, not"
                 " both."
             )
-        if self.logits and not all(0 <= cut <= 1 for cut in kinds.numbers_in(self.threshold)):
+        # Just above 1 is what a search chooses in order to flag nothing, where a probability rounds to 1.
+        if self.logits and not all(0 <= cut <= nextafter(1, 2) for cut in kinds.numbers_in(self.threshold)):
             raise InputError(
                 f"With {Options.logits} the threshold is a probability. Give a {Options.threshold} between 0"
                 " and 1."

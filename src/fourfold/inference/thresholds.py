@@ -1,12 +1,13 @@
 """Intervals at every threshold, and the thresholds at which floors hold despite the search among them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from fourfold.base.arrays import Array, Flags, Floats, Ints, run_starts, sum_by
+from fourfold.base.arrays import Array, Flags, Floats, Ints, divide, run_starts, sum_by
 from fourfold.base.errors import InputError
 from fourfold.base.text import listing
 from fourfold.inference.binomial import chance_of_at_least
@@ -16,7 +17,7 @@ from fourfold.measures.estimators import RowShare, Share
 from fourfold.measures.registry import METRICS, Metric
 from fourfold.options import Options
 from fourfold.tally.decisions import ClassTable, Counts
-from fourfold.tally.mass import Mass
+from fourfold.tally.mass import Mass, kish
 from fourfold.tally.scores import Scores, ScoreTable
 
 # Of the risk that is left, each start of a walk takes this share.
@@ -67,7 +68,7 @@ def certified(scores: Scores, floors: Sequence[Floor], confidence: float, among:
 
 def _meeting(floor: Floor, scores: Scores, risk: float) -> Flags:
     shares = _swept(floor.metric, scores)
-    kind, share, trials = shares.kind, shares.value, shares.trials(max(1 - 2 * risk, 0.5))
+    kind, share, trials = shares.kind, shares.value, _trials(shares, max(1 - 2 * risk, 0.5))
     limit = float(kind.to_share(min(max(floor.limit, 0), 1)))
     if not floor.at_least:
         share, limit = 1 - share, 1 - limit
@@ -89,6 +90,19 @@ def _meeting(floor: Floor, scores: Scores, risk: float) -> Flags:
     starts = np.searchsorted(counts.predicted[:-1], counts.tp[-1] * np.array([0.25, 0.5, 1, 2, 4]))
     risks = risk / 2 * np.array([0.05, 0.2, 0.5, 0.2, 0.05])
     return _walk(p, starts, risks) | _walk(p[::-1], len(p) - 1 - starts[::-1], risks[::-1])[::-1]
+
+
+def _trials(shares: Shares, level: float) -> Floats:
+    """A sample that passes by luck lacks its heavy mistakes, so the mistakes' own weights would flatter it.
+
+    They are therefore taken to be at least as uneven as those of all the rows that the share is of.
+    """
+    trials = shares.trials(level)
+    if shares.squares is None:
+        return trials
+    of_rows = replace(shares, moments=None, of_strata=None).trials(level)
+    if_alike = kish(shares.kind.ratio(shares.counts).whole, shares.kind.ratio(shares.squares).whole)
+    return np.asarray(trials * np.fmin(divide(if_alike, of_rows), 1))
 
 
 def _walk_from_the_end(

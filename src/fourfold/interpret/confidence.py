@@ -8,16 +8,18 @@ from fourfold.interpret.elements import KEEP_SCORES
 from fourfold.interpret.predictions import Predictions
 from fourfold.options import Options
 
+WITHOUT_ONE_ANSWER = {
+    "multilabel": "These rows have several labels: evaluate one label's columns at a time.",
+    "spans": f"These are tagged sentences: to abstain on tokens, give {Options.task('elements')}.",
+    "flags": f"Flags have none: give {Options.actual}, {Options.predicted} and {Options.score} instead.",
+}
+
 
 def confidence_of(model: Predictions) -> Floats:
     """For each cell, the score of the class that was predicted. It never depends on the truth."""
     scored = model.scored
-    if model.classes.task not in ("binary", "multiclass"):
-        raise InputError(
-            "Abstaining needs one answer a row, with a confidence in it. Of several labels a row, evaluate"
-            " one"
-            " at a time."
-        )
+    if mend := WITHOUT_ONE_ANSWER.get(model.classes.task):
+        raise InputError(f"Abstaining needs one answer a row, with a confidence in it. {mend}")
     if scored is None:
         mend = KEEP_SCORES if model.has_best_only else f"Name either with {Options.score}."
         mend = "The meter did not keep them: make one that names no metric." if model.summary else mend

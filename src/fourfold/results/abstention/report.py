@@ -23,6 +23,7 @@ from fourfold.results.abstention.answered import (
 )
 from fourfold.results.estimate import Estimate, finite
 from fourfold.results.estimates import Estimates
+from fourfold.results.evaluation.design import design_document
 from fourfold.results.evaluation.sections import where_all_are
 from fourfold.results.evaluation.slices import Slices, slice_title
 from fourfold.sources.limits import MOST_SLICES
@@ -147,6 +148,12 @@ def coverage_sections(model: Estimates, most: int = MOST_GROUPS_IN_PRINT) -> lis
             )
         )
     return sections
+
+
+def design_of_all_rows(model: Estimates) -> Document | None:
+    """How rows were labelled has nothing to do with which are answered. A proxy's figures would have."""
+    design = design_document(whole_of(model))
+    return design | {"proxy": None} if design and isinstance(model, Answered) else design
 
 
 def abstention_document(model: Estimates) -> Document | None:

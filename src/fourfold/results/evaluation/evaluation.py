@@ -45,7 +45,7 @@ from fourfold.results.evaluation.binned import bin_notes, bins_document
 from fourfold.results.evaluation.cautions import cautions
 from fourfold.results.evaluation.confusion import Confusion
 from fourfold.results.evaluation.data_methods import with_shape
-from fourfold.results.evaluation.design import design_document, proxy_sections
+from fourfold.results.evaluation.design import proxy_sections
 from fourfold.results.evaluation.gains import DECILES, gains
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import MistakeList, mistakes
@@ -360,7 +360,7 @@ class Evaluation(Result):
             "metrics": {name: self[name].to_dict() for name in self._coverage_name}
             | {model.name_of(m): model.estimate(m).to_dict() for m in selection.listed(model)},
             "abstention": abstaining.abstention_document(model),
-            "design": design_document(whole_of(model)),
+            "design": abstaining.design_of_all_rows(model),
             "valid_answers": document.valid_document(model),
             "classes": document.class_documents(model),
             **slicing_document(model),

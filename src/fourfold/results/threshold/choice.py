@@ -285,7 +285,7 @@ class ThresholdChoice(Result):
             own.append(f"It was then applied unchanged to a holdout of {_size(holdout)}.")
         else:
             own.append("The figures come from the same rows, and do not allow for that choice.")
-        return methods(self._dataset, [chooser.model], own)
+        return methods(self._dataset, [chooser.model, *([holdout._model] if holdout else [])], own)
 
 
 def _size(rows: "Evaluation") -> str:
