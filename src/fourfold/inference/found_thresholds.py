@@ -115,8 +115,10 @@ def _of_average(
         summed, apart = summed + own, apart + sample.mass.variance(own)
     together = sample.mass.variance(summed)
     wider = float(np.fmax(divide(together, apart), 1)) ** 0.5
-    # A weighted mean also moves with the sizes of the classes.
-    of_sizes = max(sample.mass.variance(influence_of(measure, sample).cells) - together, 0) ** 0.5
+    of_sizes = 0.0
+    if measure.average == "weighted":
+        # This mean also moves with the sizes of the classes.
+        of_sizes = max(sample.mass.variance(influence_of(measure, sample).cells) - together, 0) ** 0.5
 
     def reach(z: float) -> Floats:
         own = shares[:, None] * [_reach(each, z) for each in classes]

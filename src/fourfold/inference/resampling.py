@@ -171,8 +171,11 @@ def resamples(models: Sequence[Model], seed: int, label: int | None = None) -> R
     if label == 1 and all(_is_two_classes(model) and model.chosen.all() for model in models):
         label = None
 
+    # As the interpreter exits, the module's names may be gone before a model is.
+    kept = _KEPT
+
     def forget(_: object) -> None:
-        _KEPT.pop(key, None)
+        kept.pop(key, None)
 
     key: Any = (seed, label, *(ref(model, forget) for model in models))
     drawn = _KEPT.pop(key, None)

@@ -51,8 +51,9 @@ class _Curve(NamedTuple):
     def shifted(self, z: Array, slack: float = SLACK) -> Floats:
         """On the arcsine scale, where noise is the same size at every share."""
         share, trials = self
-        start = (share * trials + 0.5 + slack * np.sign(z)) / (trials + 1)
-        angle = np.arcsin(np.sqrt(np.minimum(start, 1))) + z / np.sqrt(4 * trials + 2)
+        starts = (share * trials + 0.5 + np.array([[-slack], [slack]])) / (trials + 1)
+        down, up = np.arcsin(np.sqrt(np.minimum(starts, 1)))
+        angle = np.where(z > 0, up, down) + z / np.sqrt(4 * trials + 2)
         moved = np.sin(np.clip(angle, 0, np.pi / 2)) ** 2
         return np.where((moved - share) * z > 0, moved, share)
 
@@ -141,22 +142,29 @@ class ShiftedCurves:
 
     @cached_property
     def _places(self) -> Ints:
-        places = self._spaced(0, len(self._cuts.ranks) - 1)
-        if len(places) == len(self._cuts.ranks):
-            return places
-        return self._spaced(*self._reached(places, self._curves_at(places), FARTHEST))
+        """The thresholds within reach, closed in on for as long as that makes their spacing finer."""
+        start, stop = 0, len(self._cuts.ranks) - 1
+        while True:
+            places, span = self._spaced(start, stop), stop - start
+            start, stop = np.clip(self._reached(places, self._curves_at(places), FARTHEST), start, stop)
+            if not MOST_THRESHOLDS < stop - start < span / 2:
+                return self._spaced(start, stop)
 
     @cached_property
     def _curves(self) -> list[_Curve]:
         return self._curves_at(self._places)
 
     @cached_property
+    def _contenders(self) -> Ints:
+        """Where among `_places` the thresholds start and end that might well have been found."""
+        return np.searchsorted(self._places, self._reached(self._places, self._curves, CONTENDING_SHIFT))
+
+    @cached_property
     def _luck(self) -> float:
         """What z² must grow by, since the search took the best of many noisy shares."""
         if self.kind.searched is None:
             return 0.0
-        ends = np.searchsorted(self._places, self._reached(self._places, self._curves, CONTENDING_SHIFT))
-        fewest, most = np.fmax(self._curves[self.kind.searched].trials[ends], FEWEST_FOR_LUCK)
+        fewest, most = np.fmax(self._curves[self.kind.searched].trials[self._contenders], FEWEST_FOR_LUCK)
         return 2 * math.log1p(TRIES_PER_E_FOLD * max(math.log(most / fewest), 0))
 
     def _moves(self, place: int | Ints) -> list[Floats]:
@@ -180,9 +188,6 @@ class ShiftedCurves:
             )
         return [np.clip(each, -1, 1) for each in found]
 
-    def _values(self, first: Array, second: Array, slack: float = SLACK) -> Floats:
-        return self.kind.value(self._curves[0].shifted(first, slack), self._curves[1].shifted(second, slack))
-
     def bounds(self, z: float, slack: float = SLACK) -> Floats:
         """The lowest and the highest value within `z` standard errors."""
         values = [np.array([self.value])]
@@ -193,7 +198,8 @@ class ShiftedCurves:
                 shifts[searched] = shifts[searched] - (shifts[searched] < 0) * (
                     math.sqrt(z**2 + self._luck) - z
                 )
-            values.append(self._values(shifts[0], shifts[1], slack))
+            moved = (each.shifted(shift, slack) for each, shift in zip(self._curves, shifts, strict=True))
+            values.append(self.kind.value(*moved))
         # A shift can leave no row flagged, which says nothing of a figure of the flagged rows.
         known = np.concatenate(values)
         known = known[np.isfinite(known)]
@@ -203,7 +209,11 @@ class ShiftedCurves:
     def _sweeps(self) -> Floats:
         """The values as each share alone is shifted from down to up."""
         z = np.linspace(-USUAL_SHIFT, USUAL_SHIFT, 65)[:, None]
-        values = np.array([self._values(z, 0 * z), self._values(0 * z, z)])
+        start, stop = self._contenders
+        near = np.unique(np.r_[0, start : stop + 1, len(self._places) - 1])
+        first, second = (_Curve(each.share[near], each.trials[near]) for each in self._curves)
+        pairs = (first.shifted(z), second.share), (first.share, second.shifted(z))
+        values = np.array([self.kind.value(*np.broadcast_arrays(*pair)) for pair in pairs])
         return np.where(np.isfinite(values), values, self.value)
 
     @property

@@ -17,6 +17,7 @@ from fourfold.base.arrays import Flags, Ints, divide, sum_by
 from fourfold.inference.influence import farthest_row
 from fourfold.inference.linear import Linear, linear
 from fourfold.inference.settings import UNMEASURABLE, GroupTests, Interval, Paired, Settings
+from fourfold.measures.estimators import AtThreshold
 from fourfold.measures.names import Measure
 from fourfold.measures.values import value_of, why_undefined
 from fourfold.tally.sample import Sample
@@ -139,18 +140,21 @@ def mean_interval(
     of_one_run: Callable[[Measure, Sample, Settings], Interval],
 ) -> Interval:
     """The rows' part takes its shape from each run's own interval, which knows the metric's skew and bias."""
-    reaches, variances = [], []
+    reaches, variances, pooled = [], [], []
     for run in sample.by_run:
         bounds, line = of_one_run(measure, run, settings), linear(measure, run)
         if bounds.reason or not line:
             return Interval(reason=bounds.reason or UNMEASURABLE)
         reaches.append((line.value - bounds.low, bounds.high - line.value))
         variances.append(_row_variance(line, run))
+        pooled.append(line.value)
     if isinstance(noise := _noise(_each(measure, sample), sample), str):
         return Interval(reason=noise)
     scale = math.sqrt(noise.of_rows.variance / fmean(variances))
     below, above = np.hypot(scale * np.mean(reaches, 0), noise.training_reach(1 - settings.level)).tolist()
-    return Interval(value - below, value + above, _method(sample))
+    # A threshold found on one fold's few rows is biased, and the mean over folds keeps that bias.
+    centres = (value, fmean(pooled)) if isinstance(measure.metric.estimator, AtThreshold) else (value,)
+    return Interval(min(centres) - below, max(centres) + above, _method(sample))
 
 
 def mean_difference(
