@@ -121,7 +121,7 @@ def _hint_at_a_point(name: str) -> str | None:
     """For the name of an operating point whose number is missing, or is no share."""
     for point in POINT_FAMILIES:
         for spelling in point.spellings:
-            if name.startswith(spelling[:-1]):
+            if spelling[:-1] in name:
                 span = "from 0 to below 1" if point.held == "fpr" else "above 0 and at most 1"
                 return f"End the name with a share {span}, as in {spelling}{point.example}."
     return None
