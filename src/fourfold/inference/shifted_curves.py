@@ -33,7 +33,7 @@ USUAL_SHIFT = 2.0
 # The thresholds that a shift of this size can lead to are the ones that a search tried in earnest.
 CONTENDING_SHIFT = 3.0
 # Set by simulation on level curves: the independent tries that each e-fold of flagged rows adds.
-TRIES_PER_E_FOLD = 0.6
+TRIES_PER_E_FOLD = 1.2
 # Fewer rows than this are too few for a lucky share of them to pass for a certain one.
 FEWEST_FOR_LUCK = 10
 
