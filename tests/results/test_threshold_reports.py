@@ -38,6 +38,10 @@ def test_tiles_say_which_rows_they_show_and_the_holdout_comes_first():
     assert page.index("On the holdout: 400") < page.index("On the tuning rows: 500") and 'class="met"' in page
 
 
+def test_the_page_of_one_threshold_has_no_heading_for_a_table_of_them():
+    assert "Thresholds</h2>" not in TUNING.choose_threshold().to_html()
+
+
 def test_metrics_are_shown_under_the_aliases_they_were_asked_by():
     choice = TUNING.choose_threshold("ppv", require="sensitivity>=0.5")
     assert "PPV" in str(choice) and "Sensitivity" in str(choice)

@@ -1,7 +1,7 @@
 """A model's part of a page, with the coverage where it abstains."""
 
 from fourfold.render.numbers import figure, span_or_reason
-from fourfold.render.page.parts import Curves, Group, PagePart, Panel, Tile
+from fourfold.render.page.parts import Group, PagePart, Panel, Tile
 from fourfold.results.abstention.answered import Answered
 from fourfold.results.abstention.report import coverage_sections
 from fourfold.results.estimates import Estimates
@@ -27,9 +27,7 @@ def group_with_coverage(catalogue: Catalogue) -> Group:
     panel, *curves = group.parts
     assert isinstance(panel, Panel)
     tables = Group("", coverage_sections(model, MOST_GROUPS_ON_A_PAGE), "narrow")
-    passed_on = Group(
-        "Passed to a person", [Group("", [Curves([catalogue.risk_coverage()], 1), tables], "columns")]
-    )
+    passed_on = Group("Passed to a person", [Group("", [catalogue.risk_coverage(), tables], "columns")])
     of_answered: list[PagePart] = [
         each._replace(title=f"{each.title} of the answered rows") if isinstance(each, Group) else each
         for each in curves

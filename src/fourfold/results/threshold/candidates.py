@@ -18,6 +18,8 @@ from fourfold.results.rules import ROUNDING, Requirement, Rule
 class Candidates(ABC):
     model: Estimates
     confidence: float | None
+    among: int = 1
+    """How many searches the confidence is to hold for together."""
 
     @property
     @abstractmethod
@@ -62,7 +64,8 @@ class Candidates(ABC):
         """What to hold against each rule when no cut is feasible."""
         if self.confidence is None:
             return self._tested
-        one_sided = replace(self.model.settings, level=max(2 * self.confidence - 1, 0.01), interval="auto")
+        level = max(1 - 2 * (1 - self.confidence) / self.among, 0.01)
+        one_sided = replace(self.model.settings, level=level, interval="auto")
         return [
             self._bounds(rule, "low" if rule.at_least else "high", one_sided) for rule in self.model.rules
         ]

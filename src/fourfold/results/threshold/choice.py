@@ -165,7 +165,7 @@ class ThresholdChoice(Result):
             _said_of(tuning, "the tuning rows"),
         )
 
-    def _opening(self) -> list[Section]:
+    def _opening(self) -> Paragraph:
         chooser, model = self._chooser, self._chooser.model
         # The verdict names the threshold, unless that is not what was chosen.
         is_given = isinstance(chooser, AbstentionChooser)
@@ -174,7 +174,7 @@ class ThresholdChoice(Result):
             opening += " A false positive costs {} and a false negative {}.".format(
                 *chooser.costs.in_words("")
             )
-        return [Paragraph(opening), *abstention_lead(model)]
+        return Paragraph(opening)
 
     def _side_by_side(self, *, holdout_first: bool = False) -> Table:
         tuning = self._chooser.model, self.cost
@@ -193,7 +193,8 @@ class ThresholdChoice(Result):
         return [
             self._verdict(),
             *failure_sections(of_tuning),
-            *self._opening(),
+            self._opening(),
+            *abstention_lead(chooser.model),
             *(details if is_first else []),
             *confusion_sections(chooser.model),
             *chooser.changes(),
@@ -235,14 +236,16 @@ class ThresholdChoice(Result):
                 [self._side_by_side(holdout_first=True)],
             ),
         ]
-        tuning = [
-            Group("" if holdout else "Thresholds", chooser.details(self.evaluation, on_page=True)),
+        details = chooser.details(self.evaluation, on_page=True)
+        tuning: list[PagePart] = [
+            *abstention_lead(chooser.model),
+            *([Group("" if holdout else "Thresholds", details)] if details else []),
             group_with_coverage(self._catalogue()),
         ]
         # The holdout's own verdict is right above.
         notes = [note for note in beside_the_lead(self.notes) if note.code != "holdout-missed"]
         return [
-            Group("", [self._verdict(), *self._opening()], "lead"),
+            Group("", [self._verdict(), self._opening()], "lead"),
             *note_sections(notes),
             *([self._holdout_group(holdout)] if holdout else []),
             Group(f"On the tuning rows: {_size(self.evaluation)}" if holdout else "", tuning),

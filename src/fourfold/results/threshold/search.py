@@ -56,7 +56,6 @@ class Search(Candidates):
     costs: Costs | None
     confidence: float | None
     among: int = 1
-    """How many searches the confidence is to hold for together."""
 
     @cached_property
     def _scores(self) -> Scores:

@@ -106,7 +106,8 @@ class AbstentionChooser(Chooser):
         }
 
     def details(self, rows: "Evaluation", *, on_page: bool = False) -> list[Section]:
-        return [] if on_page else coverage_sections(rows._model)
+        # A page has those of the tuning rows beside their chart.
+        return [] if on_page and rows is self.evaluation else coverage_sections(rows._model)
 
 
 def _outcomes(model: Estimates) -> dict[str, float]:
