@@ -367,6 +367,11 @@ def test_all_text_and_lines_stand_out_in_either_theme(opened, dark):
     assert seen(page.each("html", "getComputedStyle(e).backgroundColor")) == pytest.approx(1)
 
 
+def test_a_fault_in_the_page_is_noticed(opened):
+    page = opened("<!doctype html><title>Broken</title><script>missing()</script>")
+    assert "missing" in str(page.take_faults())
+
+
 def test_the_page_fits_a_phone_and_prints_without_controls(opened, html):
     page = opened(html, width=PHONE)
     assert page.run("() => document.documentElement.scrollWidth") <= PHONE

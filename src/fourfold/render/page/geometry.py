@@ -12,7 +12,7 @@ from fourfold.render.charts.thinning import thinned
 
 WIDTH, HEIGHT = 292, 232
 # In print, longer text wraps within its cell.
-LONGEST_UNWRAPPED = 30
+LONGEST_UNWRAPPED = 24
 
 
 def characters_across(rows: Iterable[Sequence[str]]) -> int:

@@ -45,6 +45,8 @@ def _text_of(value: Any) -> str:
     """Tokens and tags read as a sentence. Any other list keeps the brackets that show where its items end."""
     if isinstance(value, list) and value and all(isinstance(v, str) and v.split() == [v] for v in value):
         return " ".join(value)
+    if isinstance(value, list) and all(isinstance(v, float) for v in value):
+        return f"[{', '.join(f'{v:.4g}' for v in value)}]"
     return "" if value is None else str(value)
 
 
