@@ -163,14 +163,14 @@ class Firefox(Tab):
         self.settle()
 
     def take_faults(self):
-        return self._run_in_the_window(
-            """() => {
-              const all = Services.console.getMessageArray();
-              Services.console.reset();
-              const ofThePage = all.filter(m => m.sourceName?.startsWith("file:"));
-              return ofThePage.filter(m => !(m.flags & (m.warningFlag | m.infoFlag))).map(m => m.message);
-            }"""
-        )
+        # Only a privileged script can read the console of the page's process.
+        script = """
+          const all = Services.console.getMessageArray().filter(m => m instanceof Ci.nsIScriptError);
+          const ofThePage = all.filter(m => m.sourceName.startsWith("file:"));
+          Services.console.reset();
+          return ofThePage.filter(m => !(m.flags & (m.warningFlag | m.infoFlag))).map(m => m.message);
+        """
+        return self._send("WebDriver:ExecuteScript", script=script, args=[], sandbox="system")
 
 
 def _program(*names):

@@ -295,7 +295,9 @@ def test_wide_tables_fit_the_paper_and_do_not_overlap(opened):
     with_rows = ff.evaluate(pl.DataFrame({"y": Y, "p": COARSE, **wide}), actual="y", score="p").to_html(
         rows=3
     )
-    for html in (two_models(40), two_models(60), with_rows):
+    names = np.array([f"billing/invoices/{kind}/europe/corrections" for kind in "abcdef"])
+    long_names = ff.compare(actual=names, predicted=[names, names[::-1]], interval="none").to_html()
+    for html in (two_models(40), two_models(60), with_rows, long_names):
         page = opened(html, width=PAPER, media="print")
         boxes = page.each("table", "e.getBoundingClientRect().toJSON()")
         assert max(box["right"] for box in boxes) <= PAPER

@@ -11,6 +11,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 LONGEST_CELL = 200
+MOST_ROOMY_COLUMNS = 6
+WRAPPED_HEAD = 14
 
 
 class Tile(NamedTuple):
@@ -31,8 +33,14 @@ class Matrix(NamedTuple):
     """Which classes are left out, if any are."""
 
     @property
+    def is_dense(self) -> bool:
+        return len(self.grid.columns) > MOST_ROOMY_COLUMNS
+
+    @property
     def lines(self) -> list[list[str]]:
-        return [[name, *cells] for name, cells in zip(self.grid.rows, self.cells, strict=True)]
+        """The texts that set its width. Column heads wrap, or in a dense matrix stand upright."""
+        heads = [] if self.is_dense else [["", *(name[:WRAPPED_HEAD] for name in self.grid.columns)]]
+        return heads + [[name, *cells] for name, cells in zip(self.grid.rows, self.cells, strict=True)]
 
 
 class Sortable(NamedTuple):

@@ -47,12 +47,14 @@ def tiles_of(model: Estimates) -> list[Tile]:
 def _matrix(model: Estimates, among: Sequence[Estimates]) -> Matrix:
     shown, omission = grid(model, model.options.normalize, MOST_CLASSES_IN_A_MATRIX, among), ""
     shares = shown.values if shown.are_shares else divide(shown.values, shown.values.sum(1, keepdims=True))
-    if (size := model.predictions.classes.actual_labels) > len(shown.rows):
+    if (classes := model.predictions.classes).actual_labels > len(shown.rows):
         # The rows go on beyond the classes that are shown.
         shares = grid(model, model.options.normalize or "actual", MOST_CLASSES_IN_A_MATRIX, among).values
         whole = mention("the .confusion of each of .reports" if among else ".confusion", "--format json")
+        # Entities have a last row that is no type.
+        kept = len(shown.rows) - (classes.task == "spans" and shown.rows[-1] == classes.labels[-1])
         omission = spoken(
-            f"Of {size:,} {model.predictions.classes.nouns[1]}, these are the {len(shown.rows)} with most"
+            f"Of {len(classes.names):,} {classes.nouns[1]}, these are the {kept} with most"
             f" mistakes{' in the models together' if among else ''}; {whole} gives all."
         )
     cells = [[shown.text_of(value) for value in row] for row in shown.values.tolist()]
