@@ -110,7 +110,7 @@ def test_commands_write_a_page(fourfold, write, tmp_path, arguments, title):
 
 def test_html_rows_is_the_only_way_for_rows_into_a_page(fourfold, write):
     command = ("report", write(ROWS), "--actual", "y", "--predicted", "said", "--html-rows", "2")
-    assert "2 rows, most confident first" in fourfold(*command, "--format", "html").out
+    assert "2 of 9 rows, in the order of the data" in fourfold(*command, "--format", "html").out
     assert "--errors" in fourfold(*command).err
 
 
