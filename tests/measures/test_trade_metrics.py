@@ -99,6 +99,7 @@ def test_each_slice_has_its_own_share_within_one_step():
         ({"actual": list("abc"), "predicted": list("acc")}, "classes' order"),
         ({"actual": [-1, 1, 1], "predicted": [1, 1, -1]}, "three or more classes"),
         ({"actual": [["B-X", "O"]], "predicted": [["B-X", "B-Y"]]}, "no scale"),
+        ({"actual": [1, 2, 3], "predicted": [1, None, 3], "missing": "wrong"}, "some are missing"),
         ({"correct": [True, False]}, "no classes"),
     ],
 )

@@ -92,3 +92,11 @@ def test_the_command_gives_it_in_every_format(tmp_path, fourfold):
             f"{expected[3]['min_score']:.3f}"
             in (tmp_path / f"out.{suffix}").read_text().partition("Gains, ")[2]
         )
+
+
+@pytest.mark.parametrize(
+    ("scores", "shown"), [(np.arange(610, 710, 10), " 700 "), (1 - np.arange(1, 11) / 1e5, " 0.99999 ")]
+)
+def test_scores_are_printed_with_the_digits_that_tell_the_groups_apart(scores, shown, fourfold, tmp_path):
+    pl.DataFrame({"actual": [0, 1] * 5, "score": scores}).write_csv(tmp_path / "in.csv")
+    assert shown in fourfold("report", tmp_path / "in.csv", "--gains").out.partition("Gains, ")[2]

@@ -29,6 +29,7 @@ SPELT = {
     "iou": "IoU",
     "logloss": "Log loss",
     "oe_ratio": "O/E ratio",
+    "scaled_brier": "Scaled Brier",
     "somers_d": "Somers' D",
 }
 # Segmentation calls their macro average the mean.

@@ -7,7 +7,14 @@ from typing import Any, Literal, get_args
 
 from fourfold.base.errors import InputError
 from fourfold.base.text import listing, quote
-from fourfold.measures import binary, calibration, class_scores, overall, ranking  # noqa: F401 - they register
+from fourfold.measures import (  # noqa: F401 - they register
+    binary,
+    calibration,
+    calibration_line,
+    class_scores,
+    overall,
+    ranking,
+)
 from fourfold.measures.aliases import OF_MASKS, alias_title
 from fourfold.measures.operating_points import POINT_FAMILIES, title_of_point
 from fourfold.measures.registry import ALIASES, FAMILIES, METRICS, Basis, Metric

@@ -50,11 +50,7 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
         if metric.fewest_classes > (len(decisions.chosen) if measure.label is None else 2):
             return spoken(f"needs a scale of three or more classes, which {Options.labels} can list")
         unordered = metric.needs_order and decisions.positions is None and measure.label is None
-        return (
-            spoken(f"needs every answer on one scale: give the classes' order with {Options.labels}")
-            if unordered
-            else None
-        )
+        return _why_unordered(decisions) if unordered else None
     if measure.average == "samples" and isinstance(decisions, SingleLabels):
         return "needs label sets"
     if measure.average is None and class_of(measure, sample) is None:
@@ -62,6 +58,13 @@ def why_inapplicable(measure: Measure, sample: Sample) -> str | None:
             f"there is no positive class: name one with {Options.positive}, or use macro_{metric.name}"
         )
     return None
+
+
+def _why_unordered(decisions: SingleLabels) -> str:
+    counts = decisions.table.counts
+    if (~decisions.chosen & (counts.support == 0) & (counts.fp > 0)).any():
+        return "needs every answer on one scale, but some are missing or name no class"
+    return spoken(f"needs every answer on one scale: give the classes' order with {Options.labels}")
 
 
 def _is_plain_share(measure: Measure) -> bool:

@@ -88,13 +88,21 @@ def gains_document(columns: dict[str, Array]) -> list[Document]:
     return [dict(zip(columns, map(plain, row), strict=True)) for row in rows]
 
 
+def _decimals(lowest: Array, highest: Array) -> int:
+    """None for whole scores; otherwise three, or as many as tell the groups apart."""
+    if all((each == each.round()).all() for each in (lowest, highest)):
+        return 0
+    return next((digits for digits in range(3, 12) if len(set(lowest.round(digits))) == len(lowest)), 12)
+
+
 def gains_sections(columns: dict[str, Array]) -> list[Section]:
     is_weighted = "weight" in columns
+    score = f"{{:,.{_decimals(columns['min_score'], columns['max_score'])}f}}".format
     shown = {
         "group": map(str, columns["group"]),
         "weight" if is_weighted else "rows": map(amount, columns["weight" if is_weighted else "rows"]),
-        "min score": map(figure, columns["min_score"]),
-        "max score": map(figure, columns["max_score"]),
+        "min score": map(score, columns["min_score"]),
+        "max score": map(score, columns["max_score"]),
         "positives": map(amount, columns["positives"]),
         "rate": map(figure, columns["rate"]),
         "lift": map(figure, columns["lift"]),
