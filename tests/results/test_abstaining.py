@@ -72,6 +72,12 @@ def test_a_confidence_equal_to_the_cut_is_answered_also_where_it_became_a_probab
     assert ff.evaluate(**given, score_of="predicted", abstain_below=0.1).rows == 3
 
 
+def test_a_rounded_probability_and_its_complement_are_equally_sure():
+    ev = ff.evaluate(actual=np.arange(1001) > 500, score=np.arange(1001) / 1000, abstain_below=0.93)
+    assert ev.rows == 2 * 71
+    assert ev.risk_coverage_curve()["abstain_below"].to_list() == [k / 1000 for k in range(1000, 499, -1)]
+
+
 def test_an_answer_that_is_neither_class_is_not_made_sure_by_the_truth():
     given = {
         "actual": ["no", "yes", "no", "yes"],

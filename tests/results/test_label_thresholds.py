@@ -119,8 +119,12 @@ def test_a_label_that_cannot_meet_a_rule_fails_alone():
     assert str(choice).startswith("For 1 of 3 labels no threshold meets") and not choice.passed
 
 
-def test_a_label_that_no_row_has_is_not_predicted():
-    choice = ff.evaluate(**GIVEN | {"actual": Y & [True, False, True]}).choose_threshold("recall")
+@pytest.mark.parametrize(
+    "asked", [{}, {"require": "precision>=0.8"}, {"require": "fpr<=1e-4", "confidence": 0.9}]
+)
+def test_a_label_that_no_row_has_is_not_predicted(asked):
+    choice = ff.evaluate(**GIVEN | {"actual": Y & [True, False, True]}).choose_threshold("recall", **asked)
+    assert "nan" not in str(choice)
     assert choice.thresholds["sport"] > P[:, 1].max() and "label-not-tuned" in codes(choice)
 
 
@@ -204,6 +208,11 @@ def test_the_command_writes_a_file_and_takes_it_or_its_report_back(fourfold, top
             == chosen["classes"]
         )
     assert "already an input" in fourfold("report", *topics, "--threshold", saved, "-o", saved).err
+
+
+def test_a_file_in_another_encoding_is_to_be_saved_as_utf8(fourfold, topics, tmp_path):
+    (tmp_path / "cuts.json").write_text('{"café": 0.5}', encoding="cp1252")
+    assert "Save it as UTF-8" in fourfold("report", *topics, "--threshold", tmp_path / "cuts.json").err
 
 
 @pytest.mark.parametrize(

@@ -2,10 +2,11 @@
 
 import re
 
+import numpy as np
 import pytest
 
 import fourfold as ff
-from tests.helpers import scored_rows
+from tests.helpers import close, codes, note, scored_rows
 
 ACTUAL, SCORE = scored_rows(500)
 TUNING = ff.evaluate(actual=ACTUAL, score=SCORE)
@@ -54,6 +55,7 @@ def test_metrics_are_shown_under_the_aliases_they_were_asked_by():
     [
         ("recall", "precision>=0.7", "recall_at_precision_0.7"),
         ("recall", "fpr<=1%", "recall_at_fpr_0.01"),
+        ("specificity", "fnr<=0.1", "specificity_at_recall_0.9"),
         ("sensitivity", "specificity>=0.95", "sensitivity_at_specificity_0.95"),
     ],
 )
@@ -74,3 +76,27 @@ def test_the_report_points_to_the_metric_that_counts_the_search(goal, rule, name
 )
 def test_it_points_to_no_metric_whose_value_would_be_another(asked):
     assert "_at_" not in str(TUNING.choose_threshold(**asked))
+
+
+def test_it_points_to_the_complement_of_what_was_minimised():
+    choice = TUNING.choose_threshold(minimize="fpr", require="recall>=0.9")
+    assert "specificity_at_recall_0.9" in note(choice, "operating-point")
+    assert TUNING["specificity_at_recall_0.9"].value == close(1 - choice.evaluation.fpr.value)
+
+
+def test_it_points_to_the_metric_of_each_label():
+    ev = ff.evaluate(actual=np.c_[ACTUAL, ACTUAL], score=np.c_[SCORE, SCORE], labels=["a", "b"])
+    choice, name = ev.choose_threshold("recall", require="precision>=0.7"), "recall_at_precision_0.7[a]"
+    assert name in note(choice, "operating-point") and ev[name] == choice.evaluation["recall[a]"]
+
+
+@pytest.mark.parametrize("scale", [1, 0.1])
+def test_logits_that_share_a_probability_of_1_are_counted(scale):
+    actual, logits = np.array([1, 1, 0, 0]), scale * np.array([50, 45, 40, -3])
+    one = ff.evaluate(actual=actual, score=logits, logits=True)
+    several = ff.evaluate(
+        actual=np.c_[actual, actual], score=np.c_[logits, logits], logits=True, task="multilabel"
+    )
+    sure = one.choose_threshold("coverage", require="accuracy>=0.9")
+    for choice in (one.choose_threshold(), several.choose_threshold(), sure):
+        assert "of 3 rows" in note(choice, "saturated") if scale == 1 else "saturated" not in codes(choice)

@@ -31,6 +31,8 @@ def read_thresholds(path: str) -> dict[str, float]:
         found = json.loads(as_path(path).read_bytes(), object_pairs_hook=without_repeats, parse_int=float)
     except OSError as error:
         raise failure(path, "read", error) from error
+    except UnicodeError:
+        raise InputError("It is not UTF-8 text, as JSON must be. Save it as UTF-8.", path) from None
     except (ValueError, RecursionError) as error:
         raise InputError(f"It cannot be read as JSON: {error}. Write it as in {EXAMPLE}.", path) from None
     if isinstance(found, dict) and isinstance(found.get("thresholds"), dict):

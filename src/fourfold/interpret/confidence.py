@@ -8,11 +8,18 @@ from fourfold.interpret.elements import KEEP_SCORES
 from fourfold.interpret.predictions import Predictions
 from fourfold.options import Options
 
+MOST_DECIMALS = 12
 WITHOUT_ONE_ANSWER = {
     "multilabel": "These rows have several labels: evaluate one label's columns at a time.",
     "spans": f"These are tagged sentences: to abstain on tokens, give {Options.task('elements')}.",
     "flags": f"Flags have none: give {Options.actual}, {Options.predicted} and {Options.score} instead.",
 }
+
+
+def _complement(probability: Floats) -> Floats:
+    """1 - 0.07 falls just short of 0.93, which would split a tie. Rounded scores get a rounded complement."""
+    is_rounded = probability.round(MOST_DECIMALS) == probability
+    return np.where(is_rounded, (1 - probability).round(MOST_DECIMALS), 1 - probability)
 
 
 def confidence_of(model: Predictions) -> Floats:
@@ -43,7 +50,9 @@ def confidence_of(model: Predictions) -> Floats:
             )
         predicted = np.asarray(model.predicted)
         if scored.classes is None:
-            confidence = np.where(predicted == model.classes.positive, scored.values, 1 - scored.values)
+            confidence = np.where(
+                predicted == model.classes.positive, scored.values, _complement(scored.values)
+            )
         else:
             confidence = np.where(predicted == scored.classes[0], scored.values[:, 0], scored.values[:, 1])
     # An answer that is neither class is counted as the wrong one, whose score would give the truth away.

@@ -159,10 +159,8 @@ def design_of_all_rows(model: Estimates) -> Document | None:
 def abstention_document(model: Estimates) -> Document | None:
     if not isinstance(model, Answered):
         return None
-    return {
-        "below": finite(model.below),
-        "answered": model.rows,
-        "passed_on": model.rows_passed,
+    counts = {"below": finite(model.below), "answered": model.rows, "passed_on": model.rows_passed}
+    return counts | {
         "accuracy_if_answered": model.passed_on and accuracy_of(model.passed_on).to_dict(),
         "classes": [each.keys | each.document() for each in _by_class(model)],
         "slices": [{"by": each.keys} | each.document() for each in _by_slice(model)],

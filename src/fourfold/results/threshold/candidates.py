@@ -70,18 +70,20 @@ class Candidates(ABC):
             self._bounds(rule, "low" if rule.at_least else "high", one_sided) for rule in self.model.rules
         ]
 
+    def _nearest(self) -> Flags:
+        """The cuts whose shortfalls add up to the least."""
+        misses = [
+            np.maximum(rule.shortfall(found), 0)
+            for rule, found in zip(self.model.rules, self._near_misses, strict=True)
+        ]
+        distance = np.nan_to_num(misses, nan=1e300, posinf=1e300).sum(0)
+        distance[self.cuts == -np.inf] = np.inf
+        return np.asarray(distance <= distance.min() + ROUNDING)
+
     @cached_property
     def best(self) -> int:
         """The best feasible candidate, or else the one nearest to being so."""
-        merit, allowed = self._merit, self._feasible
-        if not allowed.any():
-            misses = [
-                np.maximum(rule.shortfall(found), 0)
-                for rule, found in zip(self.model.rules, self._near_misses, strict=True)
-            ]
-            distance = np.nan_to_num(misses, nan=1e300, posinf=1e300).sum(0)
-            distance[self.cuts == -np.inf] = np.inf
-            allowed = distance <= distance.min() + ROUNDING
+        merit, allowed = self._merit, self._feasible if self._feasible.any() else self._nearest()
         if np.isnan(merit[allowed]).all():
             return int(allowed.argmax())
         top = np.nanmax(merit[allowed])
@@ -100,8 +102,12 @@ class Candidates(ABC):
                     met=False,
                     reason=(
                         f"{verdict.reason}, but these rows cannot show that it holds with"
-                        f" {100 * self.confidence:g}% confidence (its bound is {bound:.3f} before allowing"
-                        " for the search)"
+                        f" {100 * self.confidence:g}% confidence"
+                        + (
+                            ""
+                            if np.isnan(bound)
+                            else f" (its bound is {bound:.3f} before allowing for the search)"
+                        )
                     ),
                 )
                 if verdict.met and (is_short or not any(short))

@@ -33,7 +33,7 @@ class Chooser(ABC):
     maximize: bool
     costs: Costs | None = None
     cost: float | None = None
-    notes: Sequence[Note] = ()
+    notes: list[Note]
     DETAILS_FIRST = False
     """Whether the details hold what was chosen, and so belong on the first screen."""
     WHAT: str

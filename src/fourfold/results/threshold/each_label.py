@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from fourfold.base.arrays import Flags
 from fourfold.base.errors import InputError, placed
 from fourfold.base.notes import Note
 from fourfold.base.text import amount, plural, quote, quotes
@@ -26,6 +27,7 @@ from fourfold.results.evaluation.costs import Costs
 from fourfold.results.evaluation.document import counts_document
 from fourfold.results.evaluation.sections import short_title, where_all_are
 from fourfold.results.rules import Requirement, parse_rule
+from fourfold.results.threshold.advice import ON_THE_LOGITS, point_notes, saturation_notes
 from fourfold.results.threshold.candidates import goal_named
 from fourfold.results.threshold.chooser import Chooser, check_same_scale, prepared
 from fourfold.results.threshold.one_score import at_the_usual_threshold
@@ -37,6 +39,12 @@ if TYPE_CHECKING:
 
 MAIN_METRICS = ("micro_precision", "micro_recall", "micro_f1", "macro_f1", "hamming_loss", "accuracy")
 MOST_LABELS_IN_PRINT, MOST_LABELS_ON_A_PAGE, MOST_FAILURES = 30, 500, 8
+
+
+class SearchWithoutPositives(Search):
+    def _nearest(self) -> Flags:
+        """A precision of 0 is no nearer to a rule than none at all, and costs false alarms."""
+        return np.asarray(np.arange(len(self.cuts)) == 0)
 
 
 class LabelChooser(Chooser):
@@ -67,24 +75,27 @@ class LabelChooser(Chooser):
         self.evaluation = self._cut(tuning)
         self.requirements = [judged[rule] for rule in self._spelt_out.require]
         self.cost = _total_cost(self.costs, self.model)
+        assert self.model.sample.class_scores is not None
+        self.notes = saturation_notes(self.model, self.model.sample.class_scores.columns, ON_THE_LOGITS)
+        self.notes += point_notes(self.model, self._goal, asked, labels[0]) if self.passed else []
         if self._never_actual:
             message = (
                 f"No row has {quotes(self._never_actual)}, so there was nothing to tune on. Such a label is"
                 " predicted as seldom as the rules allow."
             )
-            self.notes = [Note("label-not-tuned", message)]
+            self.notes.append(Note("label-not-tuned", message))
 
     def _search(self, model: Estimates, column: int, label: str, ruled: int) -> Search:
         rules = [each[label] for each in self._rules.values() if label in each]
         alone = Estimates(_alone(model.predictions, column), model.options.but(require=rules, threshold=None))
-        goal, weight = self._goal, alone.predictions.mass.weight
+        kind, goal, weight = Search, self._goal, alone.predictions.mass.weight
         if not weight.any():
             raise InputError("No row says whether it applies. Leave out its columns.")
         if not weight[alone.predictions.actual == 1].any():
             self._never_actual.append(label)
-            goal = Goal(Measure(METRICS["predicted_rate"]), maximize=False)
+            kind, goal = SearchWithoutPositives, Goal(Measure(METRICS["predicted_rate"]), maximize=False)
         costs = self.costs and replace(self.costs, model=alone)
-        return Search(alone, goal, costs, self.asked.confidence if rules else None, among=ruled)
+        return kind(alone, goal, costs, self.asked.confidence if rules else None, among=ruled)
 
     def _cut(self, rows: "Evaluation") -> "Evaluation":
         return rows._with(replace(rows._model, predictions=rows._model.predictions.at(self.thresholds)))

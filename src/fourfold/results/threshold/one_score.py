@@ -5,13 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from fourfold.base.errors import InputError
-from fourfold.base.notes import Note
 from fourfold.base.text import quote
 from fourfold.interpret.predictions import DEFAULT_THRESHOLD
 from fourfold.interpret.score_reading import OUT_OF_RANGE
 from fourfold.interpret.stated_thresholds import stated_cuts
-from fourfold.measures.names import find_measure
-from fourfold.measures.operating_points import point_name, written
 from fourfold.options import Options
 from fourfold.render.frames import Document
 from fourfold.render.numbers import exact
@@ -20,6 +17,7 @@ from fourfold.results.estimate import finite
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.document import counts_document
 from fourfold.results.evaluation.sections import cut
+from fourfold.results.threshold.advice import ON_THE_LOGITS, point_notes, saturation_notes
 from fourfold.results.threshold.chooser import Chooser, check_same_scale, prepared
 from fourfold.results.threshold.search import Goal, Search
 from fourfold.results.threshold.sections import change_table, mistakes_in
@@ -44,36 +42,8 @@ class ScoreChooser(Chooser):
         self.requirements = search.requirements(self.model.requirements)
         self.aim, self.maximize = self._goal.name_in(self.model), self._goal.maximize
         self.cost = self.costs.of(self.model) if self.costs else None
-        if name := self._operating_point():
-            message = (
-                f"The intervals are those of this fixed threshold. For the best {self.term} that the rule"
-                f" allows,"
-                f" with the noise of finding the threshold, ask a report for {Options.metric(name)}."
-            )
-            self.notes = [Note("operating-point", message)]
-
-    def _operating_point(self) -> str | None:
-        """The metric whose value is what was just found, if there is one."""
-        model, goal = self.model, self._goal.measure
-        if (
-            goal is None
-            or len(model.rules) != 1
-            or not (self.maximize and self.passed)
-            or self.asked.confidence
-        ):
-            return None
-        (rule,) = model.rules
-        both = goal, model.measure(rule.subject)
-        if (
-            rule.bound
-            or rule.strict
-            or any(m.average or m.label not in (None, model.sample.positive) for m in both)
-        ):
-            return None
-        if not (name := point_name(goal.name, both[1].name, rule.at_least, rule.limit)):
-            return None
-        as_asked = "{}_at_{}_{}".format(*(model.as_shown(each).term for each in both), written(rule.limit))
-        return as_asked if find_measure(as_asked) else name
+        self.notes = saturation_notes(self.model, [self.model.predictions.cuttable_scores()], ON_THE_LOGITS)
+        self.notes += point_notes(self.model, self._goal, asked) if self.passed else []
 
     def applied_to(self, other: "Evaluation") -> tuple["Evaluation", float | None]:
         other._model.predictions.cuttable_scores()

@@ -22,14 +22,20 @@ from fourfold.results.abstention.report import coverage_sections
 from fourfold.results.abstention.search import AbstentionSearch
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.document import counts_document
+from fourfold.results.threshold.advice import saturation_notes
 from fourfold.results.threshold.candidates import goal_named
 from fourfold.results.threshold.chooser import Chooser, check_same_scale, under
 from fourfold.results.threshold.sections import change_table
+from fourfold.tally.scores import Scores
 
 if TYPE_CHECKING:
     from fourfold.results.evaluation.evaluation import Evaluation
 
 EXAMPLE = f"{Options.maximize(COVERAGE)} with {Options.require('accuracy>=0.98')}"
+AS_A_MARGIN = (
+    f"Give {Options.predicted}, and as the {Options.score} how far its logit leads the next class's, with"
+    f" {Options.score_of('predicted')} and without {Options.logits}."
+)
 
 
 def is_about_abstaining(asked: Options) -> bool:
@@ -49,7 +55,9 @@ class AbstentionChooser(Chooser):
             raise InputError(f"Coverage is highest when every row is answered. Add a rule, as in {EXAMPLE}.")
         self.asked, self._goal, self.maximize = asked, goal_named(asked) or "accuracy", not asked.minimize
         self._given, whole = tuning._model, under(tuning, asked)
-        confidence_of(whole.predictions)
+        confidence = confidence_of(whole.predictions)
+        sureness = Scores(whole.decisions.right, confidence, whole.sample.mass)
+        self.notes = saturation_notes(whole, [sureness], AS_A_MARGIN)
         check_can_abstain(whole.predictions)
         search = AbstentionSearch(whole, self._goal, self.maximize, asked.confidence)
         self.threshold = float(search.cuts[search.best])
