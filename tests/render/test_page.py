@@ -202,6 +202,24 @@ def test_every_stop_of_binned_scores_has_the_counts_of_the_exact_ones(given, bin
         assert (stop["fp"], stop["fn"]) == (counts.fp, counts.fn)
 
 
+@pytest.mark.parametrize("lower", [False, True])
+def test_a_binned_stop_is_short_where_it_can_be_and_can_always_be_typed_back(lower, few_stops):
+    def stops_of(score):
+        given = {"actual": Y, "score": score, "lower_is_positive": lower}
+        binned = ff.evaluate(**given, bins=True)
+        stops = sliders(binned.to_html())[0]["stops"]
+        for stop in stops:
+            at = float(stop["threshold"])
+            flagged = score <= at if lower else score >= at
+            assert stop["fp"] == binned.at(at).confusion.fp == np.sum(flagged & (Y == 0))
+            assert stop["fn"] == np.sum(~flagged & (Y == 1))
+        return [stop["threshold"] for stop in stops]
+
+    assert max(map(len, stops_of(np.round(SCORE, 2)))) <= 6
+    # Neighbouring bins all hold rows here, so only their edges will do.
+    assert max(map(len, stops_of(0.3 + 0.01 * np.random.default_rng(0).random(len(Y))))) > 6
+
+
 def test_binned_scores_have_a_page_for_a_choice(few_stops):
     choice = ff.evaluate(actual=Y, score=SCORE, bins=True).choose_threshold(cost_fp=1, cost_fn=3)
     assert float(sliders(choice.to_html())[0]["home"]["threshold"]) == choice.threshold

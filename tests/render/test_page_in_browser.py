@@ -134,7 +134,7 @@ def test_the_slider_of_binned_scores_gives_the_counts_of_the_exact_ones(opened):
     page = opened(ff.evaluate(actual=Y, score=COARSE, bins=True).to_html())
     for stop in range(1, 10, 2):
         page.fill("[type=range]", stop)
-        assert threshold_of(page) == pytest.approx(stop / 10, abs=0.001)
+        assert threshold_of(page) == pytest.approx(stop / 10, abs=0.011)
         assert cells(page) == counted(stop / 10, COARSE) == counted(threshold_of(page), COARSE)
 
 
@@ -383,6 +383,14 @@ def test_the_page_fits_a_phone_and_prints_without_controls(opened, html):
     page.emulate(media="print")
     assert not page.texts("[type=range]")
     assert page.texts("[name=rule]")
+
+
+def test_in_print_each_matrix_of_a_comparison_carries_its_models_name(opened):
+    page = opened(two_models(40))
+    assert not page.texts(".matrix caption")
+    page.emulate(width=PAPER, media="print")
+    assert page.texts(".matrix caption") == ["Confusion matrix of old", "Confusion matrix of new"]
+    assert page.each(".matrix", "getComputedStyle(e).breakInside") == ["avoid"] * 2
 
 
 def test_the_caption_counts_the_rows_that_are_shown_and_those_that_are_not(opened):

@@ -102,7 +102,7 @@ CASES = [
     ("fold", SCORES, "group", "mean over the folds"),
     ("cost_fp", COSTS, 5, "false positive cost 5"),
     ("cost_fn", COSTS, "w", 'false negative its row\'s "w"'),
-    ("bins", SCORES, 16, "grid of 16 steps"),
+    ("bins", SCORES, 16, "grid with 16 steps"),
     ("class_axis", MASKS | {"class_axis": 1}, -1, "axis -1"),
     ("counts", {"counts": "tp=4,fp=3,fn=2,tn=5"}, "tp=9,fp=3,fn=2,tn=5", "19 rows"),
     ("matrix", {"matrix": "matrix.csv"}, "other.csv", '"other.csv"'),

@@ -8,7 +8,7 @@ import numpy as np
 
 from fourfold.base.arrays import sum_by
 from fourfold.base.notes import Note
-from fourfold.base.text import amount, plural, quotes
+from fourfold.base.text import amount, plural
 from fourfold.render.frames import Document
 from fourfold.render.numbers import exact, figure, interval_title, short, span, span_or_reason
 from fourfold.render.sections import Heading, Paragraph, Section, Table, Working
@@ -25,7 +25,7 @@ from fourfold.results.estimate import Estimate, finite
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.design import design_document
 from fourfold.results.evaluation.sections import where_all_are
-from fourfold.results.evaluation.slices import Slices, slice_title
+from fourfold.results.evaluation.slices import Slices, slice_columns, slice_title
 from fourfold.sources.limits import MOST_SLICES
 from fourfold.tally.cells import Coded
 
@@ -127,7 +127,7 @@ def coverage_sections(model: Estimates, most: int = MOST_GROUPS_IN_PRINT) -> lis
         return []
     sections: list[Section] = []
     header = [f"{model.predictions.unit}s", "passed on", COVERAGE, interval_title(model.options)]
-    by = quotes(model.whole.predictions.slices)
+    by = slice_columns(model.whole)
     for title, groups in (("actual class", _by_class(model)), (by, _by_slice(model))):
         some = f"; {most} of {len(groups):,}, and {where_all_are()}" if len(groups) > most else ""
         rows = [

@@ -12,7 +12,7 @@ from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.results.comparison.checks import Check
 from fourfold.results.comparison.gate import Gate
 from fourfold.results.comparison.sections import model_titles
-from fourfold.results.evaluation.slices import slice_title
+from fourfold.results.evaluation.slices import by_columns, slice_title
 from fourfold.results.finding import Finding, untested_among
 from fourfold.results.rules import Requirement
 
@@ -147,7 +147,7 @@ def unchecked_sections(gate: Gate) -> list[Section]:
     if gate.unchecked:
         left.append(listing(map(first.name_of, gate.unchecked), 20))
     if first.predictions.slices and (bare := [m for m in gate.measures if m not in gate.guards]):
-        slices = f"the slices by {quotes(first.predictions.slices)}"
+        slices = f"the slices{by_columns(first)}"
         left.append(f"{first.name_of(bare[0])} within {slices}" if gate.guards else slices)
     where = ", in each slice too" if first.predictions.slices else ""
     mend = f" {Options.guard} adds a metric{where}." if left else ""

@@ -71,8 +71,10 @@ def _of_tests(differences: Differences, tests: Sequence[Used]) -> list[str]:
     level, several = first.options.level, len(differences.challengers) > 1
     bounds = f", and the {100 * level:g}% intervals of the differences," * (first.options.interval != "none")
     holm = "Holm-adjusted for the number of models, but " * several
+    of_runs = "Rows were paired between models, and runs were not, so Welch's degrees of freedom were used."
     return [
         f"Two-sided p values{bounds} came from {described}.",
+        *[of_runs] * first.sample.mass.has_runs,
         f"The p values were read at {significance(first)}, and were {holm}not adjusted for the number of"
         " metrics.",
     ]

@@ -1,7 +1,6 @@
 """The paired differences within slices, in print and as a chart."""
 
 from fourfold.base.errors import InputError
-from fourfold.base.text import listing, quotes
 from fourfold.options import Options
 from fourfold.render.charts.shapes import Dot, DotChart, Dots
 from fourfold.render.numbers import figure, interval_title, p_value, short, span
@@ -12,7 +11,7 @@ from fourfold.results.comparison.sections import model_titles
 from fourfold.results.comparison.slices import SliceChange, slice_changes
 from fourfold.results.evaluation.charts.series import joined
 from fourfold.results.evaluation.sections import short_title, where_all_are
-from fourfold.results.evaluation.slices import slice_title, slices_of
+from fourfold.results.evaluation.slices import slice_columns, slice_title, slices_of
 from fourfold.results.evaluation.slicing.bands import in_order_of_bands
 from fourfold.results.evaluation.slicing.timeline import in_order_of_time
 from fourfold.results.finding import untested_among
@@ -54,7 +53,7 @@ def slice_change_sections(
         table = Table(header, rows, "lrlrl")
     some = f"; {len(shown)} of {len(changes):,}, and {where_all_are()}" if len(shown) < len(changes) else ""
     untested = untested_among((each.finding for each in changes), "slice", "slices")
-    title = f"{short_title(first, differences.main)} by {quotes(first.predictions.slices)}"
+    title = f"{short_title(first, differences.main)} by {slice_columns(first)}"
     return [
         Heading(f"Change in {title}{some}"),
         table,
@@ -79,7 +78,7 @@ def changes_chart(differences: Differences, most: int = MOST_AS_DOTS) -> DotChar
     some = f"{len(shown)} of {len(changes):,}" if len(shown) < len(changes) else ""
     marks = " (◆ beyond noise)" * any(dot.stressed for each in groups for dot in each.dots)
     return DotChart(
-        joined(f"Change in {title} by {listing(map(short, names))}", some),
+        joined(f"Change in {title} by {slice_columns(first, short)}", some),
         joined(f"Change from {short(differences.names[0])}", interval_title(first.options)) + marks,
         [short(slice_title(dict(zip(names, by, strict=True)))) for by in shown],
         groups,

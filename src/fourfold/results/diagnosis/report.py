@@ -18,6 +18,7 @@ from fourfold.results.evaluation.charts.series import joined
 from fourfold.results.evaluation.data_methods import MOST_NAMES
 from fourfold.results.evaluation.methods import interval_sentences, significance
 from fourfold.results.evaluation.sections import cut, introduction
+from fourfold.results.evaluation.variance_methods import variance_sentences
 
 LONGEST_RULE = 60
 
@@ -158,6 +159,7 @@ class Account:
             *[tested] * bool(found.tried),
             *["A segment's value is that of all its rows." + bounds * has_bounds] * bool(found.segments),
             *(interval_sentences(self._first, used) * (options.interval != "none")),
+            *variance_sentences(self._first.sample.mass, (method for _, method in used)),
         ]
 
     def segment_documents(self) -> list[Document]:

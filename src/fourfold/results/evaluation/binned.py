@@ -7,7 +7,7 @@ import numpy as np
 
 from fourfold.base.arrays import divide
 from fourfold.base.notes import Note
-from fourfold.base.text import plural
+from fourfold.base.text import listing, plural
 from fourfold.results.estimate import finite
 from fourfold.results.estimates import Estimates
 
@@ -37,8 +37,33 @@ def bin_notes(model: Estimates) -> Iterator[Note]:
         # Adding half a unit of the last digit rounds up, so that the printed figure is still a bound.
         shown = bound and bound + 10 ** np.floor(np.log10(bound)) / 20
         auc = "" if bound is None else f", which moves the overall ROC AUC by at most {shown:.2g}"
-        yield Note(
-            "binned",
-            f"The scores were rounded into {plural(found['cells'], 'bin')}{auc}. Counts at the threshold, log"
-            " loss and Brier score are exact; curves and other figures use the rounded scores.",
-        )
+        yield Note("binned", f"{_rounded_into(found)}{auc}. {_what_is_exact(model)}")
+
+
+def bin_sentences(model: Estimates) -> list[str]:
+    """For the paragraph on methods."""
+    if (found := bins_document(model)) is None:
+        return []
+    span = (
+        "unit of log-odds"
+        if model.options.logits
+        else "doubling of a score's distance from 0 (or from 1, for scores between 0.5 and 2)"
+    )
+    return [
+        f"{_rounded_into(found)}. These were the occupied cells of a grid with"
+        f" {plural(found['steps'], 'step')} to each {span}.",
+        _what_is_exact(model),
+    ]
+
+
+def _rounded_into(found: dict[str, Any]) -> str:
+    return f"The scores were rounded into {plural(found['cells'], 'bin')}"
+
+
+def _what_is_exact(model: Estimates) -> str:
+    kept = ["counts at the threshold"] * (model.predictions.threshold is not None)
+    scored = model.predictions.scored
+    kept += ["log loss", "Brier score"] * bool(scored and not scored.not_probabilities)
+    if not kept:
+        return "The curves, and the figures drawn from them, use the rounded scores."
+    return f"The {listing(kept)} are exact; curves and other figures use the rounded scores."

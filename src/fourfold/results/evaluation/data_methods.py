@@ -15,6 +15,7 @@ from fourfold.options import Options
 from fourfold.render.numbers import exact
 from fourfold.results.abstention.answered import whole_of
 from fourfold.results.estimates import Estimates
+from fourfold.results.evaluation.binned import bin_sentences
 from fourfold.results.evaluation.design import design_sentences
 from fourfold.results.evaluation.sections import cut
 from fourfold.results.evaluation.trainings import extent, noun
@@ -112,16 +113,29 @@ def data_sentences_of(dataset: Dataset, models: Sequence[Estimates]) -> list[str
 
 
 def _opening(dataset: Dataset, model: Estimates, *rivals: Estimates) -> str:
-    classes, population = model.predictions.classes, model.predictions.population
+    classes = model.predictions.classes
     kinds = "right-or-wrong flags" if classes.task == "flags" else plural(len(classes.names), *classes.nouns)
     positive = (
         "" if classes.positive is None else f", with {quote(classes.names[classes.positive])} as positive"
     )
-    read = dataset.rows_read_of(model.predictions) - (population.rows - model.rows if population else 0)
-    left_out = f" ({read - model.rows:,} more were left out)" if read > model.rows else ""
     return (
         f"Performance was evaluated with fourfold {__version__} on"
-        f" {extent(model, dataset.unit, rivals)}{left_out} and {kinds}{positive}."
+        f" {extent(model, dataset.unit, rivals)}{_left_out(dataset, model)} and {kinds}{positive}."
+    )
+
+
+def _left_out(dataset: Dataset, model: Estimates) -> str:
+    population = model.predictions.population
+    read = dataset.rows_read_of(model.predictions) - (population.rows - model.rows if population else 0)
+    more = read - model.rows
+    return f" ({plural(more, 'more was', 'more were')} left out)" if more > 0 else ""
+
+
+def holdout_sentence(dataset: Dataset, model: Estimates) -> str:
+    whole, source = whole_of(model), f" from {quote(dataset.name)}" if dataset.name else ""
+    return (
+        f"The choice was then applied unchanged to a holdout of {plural(whole.rows, 'row')}{source}"
+        f"{_left_out(dataset, whole)}."
     )
 
 
@@ -163,11 +177,7 @@ def _of_scores(model: Estimates) -> Iterator[str]:
         yield "A lower score meant that a row was more likely positive."
     if model.options.logits:
         yield "Scores were read as log-odds, and turned into probabilities."
-    if scored.grid:
-        yield (
-            f"Scores were rounded onto a grid of {plural(scored.grid.steps, 'step')}; the counts at the"
-            " threshold, the log loss and the Brier score are exact."
-        )
+    yield from bin_sentences(model)
 
 
 def _decision(model: Estimates) -> str:
@@ -210,9 +220,16 @@ def _of_design(dataset: Dataset, model: Estimates) -> Iterator[str]:
     if mass.trainings:
         yield f"Each figure is the mean over the {noun(model)}s."
     if dataset.layout.columns.get("weight") is not None:
-        yield f"Rows carried {model.options.weight_kind} weights."
+        as_repeats = ", so a row of weight 3 counted as three rows" * (
+            model.options.weight_kind == "frequency"
+        )
+        yield f"Rows carried {model.options.weight_kind} weights{as_repeats}."
     if mass.cluster is not None:
-        own = "sentence" if predictions.spans else "id" if dataset.unit == "row" else "row"
+        own = "mask" if predictions.are_masks else "id" if dataset.unit == "row" else "row"
+        own = "sentence" if predictions.spans else own
         group = "cluster" if dataset.layout.keys_of(CLUSTER) else own
-        yield f"{dataset.unit.title()}s of the same {group} were not taken to be independent."
+        yield (
+            f"{dataset.unit.title()}s of the same {group} were not taken to be independent, and formed"
+            f" {plural(len(mass.clusters[1]), 'cluster')}."
+        )
     yield from design_sentences(model)

@@ -170,14 +170,28 @@ def _proxy_document(account: ProxyAccount) -> Document:
     }
 
 
+def proxy_methods(model: Estimates) -> list[tuple[str, str | None]]:
+    """The proxy's own figures, each with the method of its interval."""
+    account = _proxy_account(model)
+    quality = account.quality if account else {}
+    return [(f"the proxy's {measure.metric.name}", each.method) for measure, each in quality.items()]
+
+
 def design_sentences(model: Estimates) -> list[str]:
     """For the paragraph on methods."""
     strata, population = model.predictions.mass.strata, model.predictions.population
+    count = 0 if strata is None else int(np.count_nonzero(strata.drawn))
+    sizes = plural(count, "stratum", "strata")
     if population:
         within = f" within each {population.strata}" if population.strata else ""
+        by_proxy = (
+            " The rows were divided by the proxy's label and, where that could be told, by whether it agreed"
+            " with the model. Parts that were too small were joined."
+        ) * (population.proxy is not None)
+        weights = f"The weights came from post-stratification into {sizes}.{by_proxy}"
         return [
             f"The labelled rows were taken to be a random sample{within}, and were weighted to stand for all"
-            f" {population.rows:,} rows."
+            f" {population.rows:,} rows.",
+            *[weights] * (count > 1),
         ]
-    sizes = [] if strata is None else [plural(int(np.count_nonzero(strata.drawn)), "stratum", "strata")]
-    return [f"Variances allowed for sampling within {each}." for each in sizes]
+    return [f"Rows were sampled within {sizes}."] if count else []

@@ -7,18 +7,21 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeAlias
 
-from fourfold.base.text import listing, quote, quotes
+from fourfold.base.text import listing, quote
 from fourfold.interpret.dataset import Dataset
 from fourfold.measures.names import AVERAGES, Measure
 from fourfold.results.abstention.answered import Answered
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation import selection
 from fourfold.results.evaluation.data_methods import MOST_NAMES, data_sentences_of
+from fourfold.results.evaluation.design import proxy_methods
 from fourfold.results.evaluation.matrix_sections import SHARE_OF
-from fourfold.results.evaluation.slices import slices_of
+from fourfold.results.evaluation.slices import by_columns, slices_of
+from fourfold.results.evaluation.slicing.methods import is_tested, slice_test_sentences, uses_fisher
 from fourfold.results.evaluation.slicing.reference import reference_of
 from fourfold.results.evaluation.slicing.timeline import timeline_of
 from fourfold.results.evaluation.slicing.trend import trend_of
+from fourfold.results.evaluation.variance_methods import variance_sentences
 from fourfold.results.finding import untested_among
 
 Used: TypeAlias = tuple[str, str | None]
@@ -26,8 +29,8 @@ Used: TypeAlias = tuple[str, str | None]
 
 PROPER_NAMES = ("Brier", "Dice", "Gini", "Hamming", "IoU", "Jaccard")
 OF_TRAININGS = {
-    "runs-and-rows": "the variances of the rows and of the runs, crossed",
-    "corrected-folds": "Nadeau and Bengio's corrected variance, held to at least that of the rows",
+    "runs-and-rows": "the rows-and-runs method",
+    "corrected-folds": "Nadeau and Bengio's corrected variance",
 }
 INTERVALS = {
     **OF_TRAININGS,
@@ -38,11 +41,11 @@ INTERVALS = {
     "delong": "DeLong's method",
     "logit-delong": "DeLong's method on the logit scale",
     "wilson-hanley": "a score interval with Hanley and McNeil's variance",
-    "resampled": "resampling of the confusion table",
+    "resampled": "a Bayesian bootstrap of the confusion table",
     "jackknife": "a score interval with a jackknife variance",
     "binned-jackknife": "a score interval with a jackknife variance over binned scores",
     "shifted-curves": "finding the threshold again under every shift of the curve that noise allows",
-    "score": "a score interval for the mean",
+    "score": "a score interval with the variance of the rows' own values",
     "sandwich": "a sandwich estimate of the variance",
     "extremes": "the widest bounds under extreme guesses at the rows for which no label stands",
     "delta": "the delta method",
@@ -52,7 +55,7 @@ TESTS = {
     "mcnemar-adjusted": "McNemar's test, adjusted for the design",
     "delong": "DeLong's test",
     "delong-t": "DeLong's test with Student's t",
-    "paired-resampled": "paired resampling of the joint confusion table",
+    "paired-resampled": "a paired Bayesian bootstrap of the joint confusion table",
     "paired-jackknife": "a paired t test with a jackknife variance",
     "paired-shifted-curves": "the two models' own intervals, joined with their correlation (MOVER)",
     "paired-binned-jackknife": "a paired t test with a jackknife variance over binned scores",
@@ -71,7 +74,7 @@ OF_A_TREND = (
 def methods(dataset: Dataset, models: list[Estimates], own: Sequence[str] = ()) -> list[str]:
     """Of one model on the dataset, and on any other rows. `own` are the sentences of a kind of result."""
     used = [each for model in models for each in intervals_of(model, selection.headline(model))]
-    used += _of_the_class_table(models[0])
+    used += [*_of_the_class_table(models[0]), *proxy_methods(models[0])]
     return [
         *data_sentences_of(dataset, models[:1]),
         *own,
@@ -134,8 +137,10 @@ def significance(model: Estimates) -> str:
 def closing_sentences(
     dataset: Dataset, models: Sequence[Estimates], used: Sequence[Used], said: Sequence[str] = ()
 ) -> Iterator[str]:
-    """On the slices and on what else was asked for, unless it is among the `used` or in what was `said`."""
+    """On the variances, the slices, and what else was asked for but is not among the `used` or `said`."""
     model, options = models[0], models[0].options
+    fisher = ["fisher" for each in map(slices_of, models) if each and uses_fisher(each)]
+    yield from variance_sentences(model.sample.mass, [*(method for _, method in used), *fisher])
     yield from dict.fromkeys(sentence for each in models for sentence in _of_slices(each))
     named = {title for title, method in used if method}
     if others := [title for title in map(model.title_of, model.asked) if title not in named]:
@@ -155,17 +160,18 @@ def closing_sentences(
 def _of_slices(model: Estimates) -> Iterator[str]:
     if (slices := slices_of(model)) is None:
         return
-    by, untested = quotes(model.predictions.slices), untested_among(slices.worse, "slice", "slices")
-    if all(each.found is None for each in slices.worse):
-        yield f"Rows were sliced by {by}."
+    by, untested = by_columns(model), untested_among(slices.worse, "slice", "slices")
+    if not is_tested(slices):
+        yield f"Rows were divided into slices{by}."
     else:
         holm = ", with Holm's adjustment for the number of slices" * (len(slices.keys) > 2)
         yield (
-            f"Slices by {by} were tested against the other rows in"
+            f"Slices{by} were tested against the other rows in"
             f" {_in_a_sentence(model.title_of(slices.measures[0]))}, at {significance(model)}{holm}."
         )
     if untested:
         yield f"{untested}."
+    yield from slice_test_sentences(slices)
     if (reference := reference_of(slices)) is not None:
         yield f"Differences and ratios were taken against the slice {quote(slices.title(reference))}."
         if model.options.interval != "none":

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from fourfold.base.text import amount, quotes
+from fourfold.base.text import amount
 from fourfold.render.numbers import figure, interval_title, short, span
 from fourfold.render.sections import Heading, Section, Table
 from fourfold.render.text import fits
 from fourfold.results.estimates import Estimates
 from fourfold.results.evaluation.sections import short_title, where_all_are
-from fourfold.results.evaluation.slices import Slices, slices_of
+from fourfold.results.evaluation.slices import Slices, slice_columns, slices_of
 from fourfold.results.evaluation.slicing.bands import in_order_of_bands
 from fourfold.results.evaluation.slicing.findings import slice_findings
 from fourfold.results.evaluation.slicing.timeline import in_order_of_time, timeline_of
@@ -31,7 +31,7 @@ def slice_sections(model: Estimates) -> list[Section]:
     some = f"; {len(shown)} of {len(order):,}, and {where_all_are()}" if len(shown) < len(order) else ""
     tables = (slice_table(slices, shown, measures) for measures in range(5, 1, -1))
     return [
-        Heading(f"By {quotes(model.predictions.slices)}, {ranked}{some}"),
+        Heading(f"By {slice_columns(model)}, {ranked}{some}"),
         next(filter(fits, tables), None) or slice_table(slices, shown, 1),
         *slice_findings(slices, shown),
     ]

@@ -1,6 +1,6 @@
 """A model's figures for each slice of the rows, and which slices are worse beyond noise."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from fourfold.base.arrays import Array, Floats, Ints, sum_by
 from fourfold.base.spelling import in_order
+from fourfold.base.text import listing, quote
 from fourfold.inference.groups import group_estimates, group_tests
 from fourfold.inference.settings import GroupTests
 from fourfold.measures.names import Measure
@@ -24,6 +25,21 @@ from fourfold.tally.sorting import rows_by_group
 
 def slice_title(keys: Mapping[str, str]) -> str:
     return ", ".join(value or "(empty)" for value in keys.values())
+
+
+def slice_columns(model: Estimates, spell: Callable[[str], str] = quote) -> str:
+    """What the rows are sliced by, to follow the word "by"."""
+    return listing(map(spell, model.predictions.slices)) if _are_named(model) else "slice"
+
+
+def by_columns(model: Estimates) -> str:
+    """The same, to follow the word "slices"."""
+    return f" by {slice_columns(model)}" if _are_named(model) else ""
+
+
+def _are_named(model: Estimates) -> bool:
+    """An array without a name goes by that of its option."""
+    return list(model.predictions.slices) != ["by"]
 
 
 @dataclass(frozen=True, eq=False)

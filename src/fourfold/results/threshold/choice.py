@@ -13,6 +13,7 @@ from fourfold.render.numbers import interval_title
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.results.abstention.answered import Answered, whole_of
 from fourfold.results.abstention.report import abstention_lead, abstention_method, beside_the_lead
+from fourfold.results.evaluation.data_methods import holdout_sentence
 from fourfold.results.evaluation.document import EVALUATION_COLUMNS, evaluation_records
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.sections import confusion_sections, introduction
@@ -285,7 +286,7 @@ class ThresholdChoice(Result):
                 )
             )
         if holdout:
-            own.append(f"It was then applied unchanged to a holdout of {_size(holdout)}.")
+            own.append(holdout_sentence(holdout._dataset, holdout._model))
         else:
             own.append("The figures come from the same rows, and do not allow for that choice.")
         return methods(self._dataset, [chooser.model, *([holdout._model] if holdout else [])], own)

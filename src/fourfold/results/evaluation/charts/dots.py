@@ -1,13 +1,12 @@
 """Slices as dots with intervals."""
 
 from fourfold.base.errors import InputError
-from fourfold.base.text import listing
 from fourfold.measures.names import Measure
 from fourfold.options import Options
 from fourfold.render.charts.shapes import Dot, DotChart, Dots
 from fourfold.render.numbers import interval_title, short
 from fourfold.results.evaluation.charts.series import Models, first_of, joined
-from fourfold.results.evaluation.slices import Slices, slices_of
+from fourfold.results.evaluation.slices import Slices, slice_columns, slices_of
 from fourfold.results.evaluation.slicing.bands import in_order_of_bands
 
 MOST_SLICES = 30
@@ -52,7 +51,7 @@ def slices(models: Models, metric: str | None = None, most: int = MOST_SLICES) -
     legend += ["◆ worse beyond noise"] if any(dot.stressed for each in groups for dot in each.dots) else []
     title = first.title_of(measure)
     return DotChart(
-        joined(f"{title} by {listing(map(short, first.predictions.slices))}", some),
+        joined(f"{title} by {slice_columns(first, short)}", some),
         f"{joined(title, interval_title(first.options))} ({'; '.join(legend)})",
         [short(own.title(k)) for k in shown],
         groups,

@@ -11,6 +11,7 @@ from fourfold.base.arrays import Floats, Ints
 from fourfold.interpret.predictions import Predictions
 from fourfold.results.estimates import Estimates
 from fourfold.tally.decisions import SingleLabels
+from fourfold.tally.grid import ScoreGrid
 from fourfold.tally.mass import Mass
 from fourfold.tally.scores import ScoreTable
 
@@ -29,10 +30,14 @@ def thresholds_for(model: Estimates, most: int) -> list[float]:
     """On the scale of the model's `scores`, ascending. The model's own threshold is one of them."""
     predictions = model.predictions
     assert predictions.scored is not None
-    scores = _spread(predictions.cuttable_scores().table, most - 1).tolist()
+    table = predictions.cuttable_scores().table
+    scores = _spread(table, most - 1).tolist()
     below = [low - (high - low) for low, high in zip(scores[:1], scores[1:2] or scores, strict=False)]
-    # A binned score is the edge of its cell. A shorter number would run through the cell below.
-    stops = set(scores if predictions.scored.grid else map(_shortest, scores, [*below, *scores]))
+    floors = [*below, *scores]
+    if grid := predictions.scored.grid:
+        # A binned score is the edge of its cell. A shorter number may only run through empty cells below it.
+        floors = list(map(max, floors, (_top_of_the_cell_below(score, table, grid) for score in scores)))
+    stops = set(map(_shortest, scores, floors))
     own = [] if predictions.threshold is None else [predictions.scored.sign * predictions.threshold]
     return sorted(stops.union(own)) or [0.0]
 
@@ -49,6 +54,12 @@ def _spread(table: ScoreTable, most: int) -> Floats:
         places += [np.searchsorted(run, steps * run[-1]) for run in (table.counts.tp, table.counts.predicted)]
         finite = np.unique(np.clip(np.concatenate(places), first, last))
     return table.score[finite[::-1]]
+
+
+def _top_of_the_cell_below(score: float, table: ScoreTable, grid: ScoreGrid) -> float:
+    """Of the nearest cell that holds rows."""
+    lower = table.score[(table.score < score) & np.isfinite(table.score)]
+    return grid.sign * grid.above(grid.sign * float(lower[0])) if len(lower) else -math.inf
 
 
 def _shortest(score: float, floor: float) -> float:
