@@ -41,6 +41,7 @@ RUNS = LONG | {"id": "pair", "run": "half"}
         (AUDIT | {"proxy": "new_label"}, ["post-strat", "also stratified", EFFECTIVE, "proxy's kappa"], []),
         (SCORES | {"cluster": "ward"}, ["40 clusters", EFFECTIVE, "placement values", "whole clusters"], []),
         (SCORES | {"cluster": "ward", "interval": "none"}, ["40 clusters"], ["cluster-robust"]),
+        (AUDIT | {"predicted": None, "score": "old", "abstain_below": 0.6}, ["stand for all 240 rows"], []),
         (LABELS | {"cluster": "ward", "weight": "w"}, ["weighted totals"], ["DeLong"]),
         (TAGS, ["same sentence", "9 clusters", "cluster-robust"], []),
         (MASKS | {"class_axis": 1}, ["same mask", "20 clusters", EFFECTIVE], []),

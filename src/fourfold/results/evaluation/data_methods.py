@@ -104,11 +104,11 @@ def data_sentences_of(dataset: Dataset, models: Sequence[Estimates]) -> list[str
         *filter(None, [dataset.origin]),
         *_of_columns(dataset, models),
         *stated_sentences(dataset.options),
-        *_of_missing_values(dataset, models[0]),
+        *_of_missing_values(dataset, whole_of(models[0])),
         *(_as_fact(note) for note in dataset.notes if note.code in OF_READING),
         *dict.fromkeys(sentence for model in models for sentence in _of_scores(model)),
         *_of_cuts(dataset, models),
-        *_of_design(dataset, models[0]),
+        *_of_design(dataset, whole_of(models[0])),
     ]
 
 
