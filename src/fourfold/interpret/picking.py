@@ -10,9 +10,18 @@ from fourfold.base.kinds import as_list
 from fourfold.base.notes import Note
 from fourfold.base.sample_columns import SAMPLE_STRATUM, SAMPLE_WEIGHT
 from fourfold.base.text import quote
+from fourfold.interpret.column_classes import without_affix
 from fourfold.interpret.drawn_by import drawn_by
 from fourfold.interpret.planning import Pick
-from fourfold.interpret.usual_columns import CONFIDENCE, SCORE, Scope, usual_outputs, usual_truth
+from fourfold.interpret.usual_columns import (
+    CONFIDENCE,
+    PREDICTED_TAGS,
+    SCORE,
+    USUAL,
+    Scope,
+    usual_outputs,
+    usual_truth,
+)
 from fourfold.options import TABLE, Options
 from fourfold.sources.keys import PERIODS
 from fourfold.sources.names import find_column, matching
@@ -162,7 +171,14 @@ class Picker:
                 return shared
         flags = [] if found else truth.named(frozenset({"correct", "iscorrect"}))
         other = "".join(f", or for right-or-wrong flags give {Options.correct(name)}" for name in flags[:1])
+        if not (found or flags or self._may_have_outputs()):
+            other = f", and the model's output with {Options.predicted} or {Options.score}"
         raise truth.refusal("the truth", f"{Options.actual}{other}", found)
+
+    def _may_have_outputs(self) -> bool:
+        model, is_named = self.models[0], any(role_of(role) in ("predicted", "score") for role in self.picks)
+        is_usual = model.named(USUAL | PREDICTED_TAGS) or any(map(without_affix, model.columns))
+        return bool(is_named or is_usual or model is not self.truth)
 
     def _pick_second_truth(self, number: int, scope: Scope) -> None:
         """Where compared files each hold the truth, it is counted again to check that the rows line up."""

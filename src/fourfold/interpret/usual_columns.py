@@ -11,6 +11,7 @@ from fourfold.base.spelling import MISSING_NUMBERS, Value, is_fraction, loosely,
 from fourfold.base.text import quotes
 from fourfold.interpret.classes import pair_of
 from fourfold.interpret.column_classes import classes_named, without_affix
+from fourfold.interpret.flags import WORDS
 from fourfold.interpret.score_reading import is_top_confidence
 from fourfold.options import Options
 from fourfold.sources.names import squeezed
@@ -35,6 +36,10 @@ SCORE = _names(
     "pred_proba pred_prob predicted_probability predicted_proba p"
 )
 CONFIDENCE = _names("confidence conf max_prob top_prob prediction_score")
+# These count only where no other usual name does.
+TRUE_TAGS = _names("ner_tags tags gold_tags true_tags")
+PREDICTED_TAGS = _names("pred_tags predicted_tags")
+VERDICTS = WORDS.keys() - {"0", "1", "yes", "no"}
 FEW_ROWS = 20
 USUAL = TRUTH | PERHAPS_TRUTH | PREDICTION | SCORE | CONFIDENCE | {"correct"}
 
@@ -94,6 +99,8 @@ def usual_truth(scope: Scope, taken: Sequence[str], *, alone: bool) -> list[str]
     # "correct" is the true class in some logs, and says right or wrong in others.
     correct = [c for c in scope.named(frozenset({"correct"}), taken) if not _is_flag(scope.labels(c))]
     found = scope.named(TRUTH, taken) or scope.named(PERHAPS_TRUTH, taken) or correct
+    if not found and scope.named(PREDICTED_TAGS):
+        found = scope.named(TRUE_TAGS, taken)
     return found or (scope.rest(taken) if alone and len(scope.rest(taken)) == 1 else [])
 
 
@@ -120,8 +127,13 @@ def usual_outputs(
     if len(predicted) == 1:
         beside = len(scores) == 1 and belongs_to(scope, scores[0], predicted[0], classes)
         return predicted, scores if beside else []
+    if not predicted and not scores and len(tags := scope.named(PREDICTED_TAGS, taken)) == 1:
+        return tags, []
     if predicted or len(scores) != 1:
-        raise scope.refusal("the prediction", f"{Options.predicted} or {Options.score}", predicted or scores)
+        mend = f"{Options.predicted} or {Options.score}"
+        if not predicted and not scores and classes and {each.casefold() for each in classes} <= VERDICTS:
+            mend += f". If the truth says whether each answer was right, give it as {Options.correct} instead"
+        raise scope.refusal("the prediction", mend, predicted or scores)
     return [], scores
 
 

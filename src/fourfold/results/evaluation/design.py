@@ -128,7 +128,10 @@ def proxy_sections(model: Estimates) -> list[Section]:
             )
     if alone is None:
         sections.append(
-            Paragraph("The proxy decided which rows were labelled, so the labels say nothing alone.")
+            Paragraph(
+                "Some proxy labels are commoner among the labelled rows than among the rest. The proxy may"
+                " have decided which rows were labelled, so no figure is given for the labels alone."
+            )
         )
     if not math.isnan(worth := account.worth):
         title, saved = model.title_of(account.main), round(worth) - model.rows

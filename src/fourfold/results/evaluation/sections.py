@@ -68,6 +68,7 @@ def introduction(
     # Where each model has a file of its own, the first file's name would stand for all.
     source = f"{dataset.name}: " if dataset.name and dataset.name not in dataset.layout.models else ""
     means = f" Figures are means over the {noun(model)}s, and tables of counts are sums." if trainings else ""
+    means += " Counts are estimates for all rows." * (predictions.population is not None)
     return f"{source}{rows}." + (described and f" {described[0].upper()}{described[1:]}.") + means
 
 

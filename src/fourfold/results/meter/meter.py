@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import reduce
-from typing import Any
+from typing import Any, Never
 
 from fourfold.base.errors import InputError, within
 from fourfold.base.option import Stage, check_keywords, keywords
@@ -40,11 +40,16 @@ class Meter:
         self._earlier_ranks: Content | None = None
         self._later_ranks: Content | None = None
 
-    def update(self, *, actual: Any = None, predicted: Any = None, score: Any = None, **columns: Any) -> None:
+    def update(
+        self, *unnamed: Never, actual: Any = None, predicted: Any = None, score: Any = None, **columns: Any
+    ) -> None:
         """Add a batch: its values for `actual`, `predicted` or `score`, and any `weight`, `by` or `cluster`.
 
         A bad batch raises `InputError` and is not added.
         """
+        if unnamed:
+            # Other libraries disagree on the order, and the wrong one would swap precision and recall.
+            raise TypeError("update() takes its arguments by name, as in update(actual=y, score=logits).")
         if columns:
             check_keywords("update", columns, OF_A_BATCH)
         self._batches += 1

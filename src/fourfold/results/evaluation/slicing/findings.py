@@ -3,7 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from fourfold.base.mentions import spoken
 from fourfold.base.text import listing, percentage, plural, quote, quotes
+from fourfold.options import Options
 from fourfold.render.numbers import figure, interval_title, short, span
 from fourfold.render.sections import Heading, Paragraph, Section, Table
 from fourfold.render.text import fits
@@ -27,6 +29,7 @@ def slice_findings(slices: Slices, shown: Sequence[int]) -> list[Section]:
     gaps = gaps_of(slices)
     trend = [Paragraph(str(trend_of(timeline)))] if (timeline := timeline_of(slices)) else []
     sections = [Paragraph(_of_the_marks(slices)), *trend, *_of_rarity(slices), *_of_gaps(slices, gaps)]
+    sections += _of_unlabelled_rows(slices)
     if (reference := reference_of(slices)) is None:
         return sections
     return [*sections, *_against(slices, reference, shown), *_of_fairness(slices, gaps)]
@@ -34,14 +37,29 @@ def slice_findings(slices: Slices, shown: Sequence[int]) -> list[Section]:
 
 def _of_the_marks(slices: Slices) -> str:
     found = {each.found for each in slices.worse}
+    name = short_title(slices.whole, slices.measures[0])
     sentences = ["* worse than the other rows, beyond noise."] if True in found else []
     if False in found and True not in found:
-        sentences.append(
-            f"No slice {'that was tested ' * (None in found)}is worse than the other rows beyond noise."
-        )
+        tested = "that was tested " * (None in found)
+        sentences.append(f"In {name}, no slice {tested}is worse than the other rows beyond noise.")
     if untested := untested_among(slices.worse, "slice", "slices"):
         sentences.append(f"? {untested}.")
     return " ".join(sentences)
+
+
+def _of_unlabelled_rows(slices: Slices) -> list[Section]:
+    predictions = slices.whole.predictions
+    if (population := predictions.population) is None:
+        return []
+    text = "The rows of a slice are its labelled ones."
+    if population.proxy is not None and not all(
+        quote(name) in population.strata for name in predictions.slices
+    ):
+        text += (
+            " What the proxy says of its other rows is not used. For closer figures, give the slices'"
+            f" column as {Options.strata} too, beside anything that chose the labelled rows."
+        )
+    return [Paragraph(spoken(text))]
 
 
 def _of_rarity(slices: Slices) -> list[Section]:
