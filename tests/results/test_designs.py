@@ -200,7 +200,10 @@ def test_labels_chosen_by_the_proxy_say_nothing_without_it():
     ev = ff.evaluate(**given)
     assert ev.accuracy.value == close(4000 / 4200)
     proxy = ev.to_dict()["design"]["proxy"]
-    assert (proxy["labels_alone"], proxy["labels_saved"]) == (None, None) and "say nothing alone" in repr(ev)
+    assert (proxy["labels_alone"], proxy["labels_saved"]) == (
+        None,
+        None,
+    ) and "no figure is given for the labels alone" in repr(ev)
     given["actual"][given["predicted"] == given["proxy"]] = None
     with pytest.warns(ff.InputWarning, match='predicted "0" & .*"0"'):
         assert ff.evaluate(**given).to_dict()["design"]["proxy"]["quality"] == {}

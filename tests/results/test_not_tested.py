@@ -32,7 +32,7 @@ def test_one_untested_slice_limits_what_is_said_of_the_rest():
     actual, group = [1, 0] * 40 + [0] * 10, ["a"] * 40 + ["b"] * 40 + ["c"] * 10
     ev = ff.evaluate(actual=actual, predicted=actual, by=group, metric="recall")
     assert dict(ev.slices.select("by", "flagged").rows()) == {"a": False, "b": False, "c": None}
-    assert "No slice that was tested is worse" in flat(ev) and "1 slice was not tested" in flat(ev)
+    assert "no slice that was tested is worse" in flat(ev) and "1 slice was not tested" in flat(ev)
 
 
 def test_a_metric_without_a_better_direction_calls_no_slice_worse():

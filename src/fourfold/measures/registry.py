@@ -80,7 +80,7 @@ class Metric:
     """The two counts whose quotient it is, for a proportion."""
     needs_probabilities: bool = False
     needs_order: bool = False
-    fewest_classes: int = 2
+    fewest_classes: int = 1
     confidence: Literal["never", "without a positive class", "always"] = "never"
     """When it reads the predicted class's own score, with a right answer as the positive outcome."""
     summary: tuple[str, ...] = ()
