@@ -203,7 +203,7 @@ def test_labels_chosen_by_the_proxy_say_nothing_without_it():
     assert (proxy["labels_alone"], proxy["labels_saved"]) == (
         None,
         None,
-    ) and "no figure is given for the labels alone" in repr(ev)
+    ) and "may have decided" in " ".join(repr(ev).split())
     given["actual"][given["predicted"] == given["proxy"]] = None
     with pytest.warns(ff.InputWarning, match='predicted "0" & .*"0"'):
         assert ff.evaluate(**given).to_dict()["design"]["proxy"]["quality"] == {}

@@ -25,7 +25,7 @@ def test_slices_of_too_few_clusters_are_not_called_fine():
     assert {gap["beyond_noise"] for gap in document["gaps"].values()} == {None}
     for shown in (flat(ev), flat(ev.to_markdown()), flat(ev.to_html())):
         assert "2 slices were not tested: too few clusters" in shown
-        assert "No slice" not in shown and "Holm" not in shown
+        assert "no slice" not in shown and "Holm" not in shown
 
 
 def test_one_untested_slice_limits_what_is_said_of_the_rest():
@@ -72,7 +72,7 @@ def test_a_slice_and_the_other_rows_each_need_five_clusters(metric, clusters):
     if clusters == 5:
         assert None not in flagged and reasons == [None, None]
         return
-    assert flagged == [None, None] and "No slice" not in flat(ev)
+    assert flagged == [None, None] and "no slice" not in flat(ev)
     assert reasons == ["too few clusters: it takes 5", "in the other rows, too few clusters: it takes 5"]
     assert {gap["beyond_noise"] for gap in document["gaps"].values()} == {None}
 
