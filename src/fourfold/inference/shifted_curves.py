@@ -33,7 +33,7 @@ USUAL_SHIFT = 2.0
 # The thresholds that a shift of this size can lead to are the ones that a search tried in earnest.
 CONTENDING_SHIFT = 3.0
 # Set by simulation on level curves: the independent tries that each e-fold of flagged rows adds.
-TRIES_PER_E_FOLD = 1.2
+TRIES_PER_E_FOLD = 0.85
 # Fewer rows than this are too few for a lucky share of them to pass for a certain one.
 FEWEST_FOR_LUCK = 10
 
@@ -165,7 +165,9 @@ class ShiftedCurves:
         if self.kind.searched is None:
             return 0.0
         fewest, most = np.fmax(self._curves[self.kind.searched].trials[self._contenders], FEWEST_FOR_LUCK)
-        return 2 * math.log1p(TRIES_PER_E_FOLD * max(math.log(most / fewest), 0))
+        e_folds = max(math.log(most / fewest), 0)
+        # Over a short stretch, the best of a random walk grows with the root of its length.
+        return 2 * math.log1p(TRIES_PER_E_FOLD * (e_folds + e_folds**0.5))
 
     def _moves(self, place: int | Ints) -> list[Floats]:
         """For each share, how far a unit of weight of each kind of row moves it, times its denominator."""
