@@ -5,6 +5,7 @@ from concurrent.futures import ProcessPoolExecutor
 
 from simulations import (
     coverage,
+    cuts,
     designs,
     diagnosis,
     entities,
@@ -28,6 +29,7 @@ PARTS = {
     "coverage": coverage,
     "tails": tails,
     "thresholds": thresholds,
+    "cuts": cuts,
     "operating-points": operating_points,
     "false-alarms": false_alarms,
     "designs": designs,
@@ -45,6 +47,7 @@ PARTS = {
 # These hand their rows or columns to the processes one by one.
 DIVIDED = (
     "masks",
+    "cuts",
     "operating-points",
     "registry",
     "coverage",

@@ -13,7 +13,7 @@ from fourfold.inference.paired import difference
 from fourfold.inference.settings import Settings
 from simulations.false_alarms import paired_alarms
 from simulations.operating_points import NAMES, Binary, coverage
-from simulations.populations import measures_named
+from simulations.populations import Ugly, measures_named, zipf
 
 NORMAL = NormalDist()
 
@@ -101,3 +101,17 @@ def test_a_slice_is_flagged_for_its_ranking_and_not_for_a_shift_of_its_scores():
     score = score + 0.5 * (group == 0) - 1.2 * actual * (group == 1)
     report = str(ff.evaluate(actual, score=score, by=group, metric="recall_at_specificity_0.9"))
     assert [line[0] for line in report.splitlines() if line[1:3] == " *"] == ["1"]
+
+
+def test_a_plan_from_a_pilot_gives_about_its_margin_and_says_that_it_is_rough():
+    name, (actual, score) = "recall_at_specificity_0.9", binormal(3000)
+    plan = ff.rows_needed(name, pilot=ff.evaluate(actual, score=score), margin=0.015)
+    actual, score = binormal(int(plan) // 2, seed=1)
+    found = ff.evaluate(actual, score=score)[name]
+    assert (found.high - found.low) / 2 == pytest.approx(0.015, rel=0.3)
+    assert any("factor of several" in each for each in plan.to_dict()["assumptions"])
+
+
+def test_an_average_over_many_small_classes_allows_for_their_bias():
+    measures = measures_named("macro_specificity_at_recall_0.9")
+    assert coverage(Ugly("30", zipf(30), skill=2.5), 1500, 40, measures, 200_000)[0] >= 0.95

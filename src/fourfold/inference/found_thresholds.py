@@ -125,6 +125,8 @@ def _of_average(
         joined = np.minimum(wider * np.linalg.norm(own, axis=0), own.sum(0))
         part = float(np.fmin(divide(joined.sum(), own.sum()), 1))
         biased = shares @ [_reach(each, z * part, WHOLE_GAP) for each in classes]
-        return np.asarray(np.hypot(np.maximum(joined, biased), z * of_sizes))
+        # Values that can fall further than they can rise are too low on average, and the other way round.
+        skew = np.clip(divide(own[:, ::-1] - own, 2 * z**2), 0, own / 2).sum(0) * (1 - part)
+        return np.asarray(np.hypot(np.maximum(joined, biased) + skew, z * of_sizes))
 
     return _Noise(reach, lambda: float(np.linalg.norm(shares * [each.jump for each in classes])))

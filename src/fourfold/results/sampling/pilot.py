@@ -14,7 +14,7 @@ from fourfold.inference.settings import Settings
 from fourfold.interpret.contestants import contestants
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.planning import Output
-from fourfold.measures.estimators import PairShare, Share
+from fourfold.measures.estimators import AtThreshold, PairShare, Share
 from fourfold.measures.names import Measure, parse_measure
 from fourfold.options import TABLE, Options
 from fourfold.render.numbers import figure
@@ -104,6 +104,11 @@ class Pilot(NamedTuple):
             else:
                 outlook = Outlook(measure, samples, filled, [f"The rows are like those of {self._name}."])
             notes = [] if wishes.states(EXPECTED) else self._doubts(measure, outlook, inflation, settings)
+        if isinstance(measure.metric.estimator, AtThreshold):
+            outlook.assumptions.append(
+                "The curve is as steep near the threshold as the pilot's. A few hundred rows show that so"
+                " poorly that the plan can be off by a factor of several."
+            )
         if samples[0].mass.square is not None:
             outlook.assumptions.append("The pilot's weights only say what the population is like.")
         if samples[0].mass.cluster is not None:
