@@ -2,79 +2,54 @@
 
 import argparse
 from concurrent.futures import ProcessPoolExecutor
+from importlib import import_module
+from inspect import signature
 
-from simulations import (
-    coverage,
-    cuts,
-    designs,
-    diagnosis,
-    entities,
-    false_alarms,
-    folds,
-    gate,
-    leaderboard,
-    masks,
-    operating_points,
-    planning,
-    registry,
-    runs,
-    sampling,
-    slices,
-    tails,
-    thresholds,
-)
-
-PARTS = {
-    "registry": registry,
-    "coverage": coverage,
-    "tails": tails,
-    "thresholds": thresholds,
-    "cuts": cuts,
-    "operating-points": operating_points,
-    "false-alarms": false_alarms,
-    "designs": designs,
-    "entities": entities,
-    "masks": masks,
-    "planning": planning,
-    "runs": runs,
-    "folds": folds,
-    "sampling": sampling,
-    "leaderboard": leaderboard,
-    "gate": gate,
-    "slices": slices,
-    "diagnosis": diagnosis,
+# Each part with the number of repeats that the manual's tables come from.
+REPEATS = {
+    "registry": 400,
+    "coverage": 1000,
+    "tails": 400,
+    "operating-points": 400,
+    "thresholds": 1000,
+    "cuts": 1000,
+    "leaderboard": 500,
+    "gate": 600,
+    "runs": 1000,
+    "folds": 600,
+    "slices": 1000,
+    "false-alarms": 1000,
+    "diagnosis": 1000,
+    "designs": 600,
+    "sampling": 600,
+    "planning": 600,
+    "masks": 400,
+    "entities": 600,
 }
-# These hand their rows or columns to the processes one by one.
-DIVIDED = (
-    "masks",
-    "cuts",
-    "operating-points",
-    "registry",
-    "coverage",
-    "tails",
-    "designs",
-    "runs",
-    "folds",
-    "gate",
-    "diagnosis",
-)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m simulations", description=__doc__)
-    parser.add_argument("--part", choices=PARTS, action="append", help="run only this part; may be repeated")
-    parser.add_argument("--repeats", type=int, default=1000, help="samples for each row of a table")
+    parser.add_argument(
+        "--part", choices=REPEATS, action="append", help="run only this part; may be repeated"
+    )
+    parser.add_argument("--repeats", type=int, help="samples for each row; by default as in the manual")
     parser.add_argument("--jobs", type=int, default=2, help="processes to use; the figures stay the same")
     arguments = parser.parse_args()
-    if min(arguments.repeats, arguments.jobs) < 1:
+    if arguments.jobs < 1 or (arguments.repeats is not None and arguments.repeats < 1):
         parser.error("--repeats and --jobs must be at least 1")
-    parts, repeats = arguments.part or PARTS, arguments.repeats
     with ProcessPoolExecutor(arguments.jobs) as pool:
-        others = [pool.submit(PARTS[part].report, repeats) for part in parts if part not in DIVIDED]
-        for part in filter(DIVIDED.__contains__, parts):
-            print(PARTS[part].report(repeats, pool.map), flush=True)
-        for table in others:
-            print(table.result(), flush=True)
+        whole = []
+        for part in arguments.part or REPEATS:
+            report = import_module(f"simulations.{part.replace('-', '_')}").report
+            repeats = arguments.repeats or REPEATS[part]
+            # A report that takes a `map` hands its rows to the processes one by one.
+            if len(signature(report).parameters) > 1:
+                print(report(repeats, pool.map), flush=True)
+            else:
+                whole.append(pool.submit(report, repeats))
+        for tables in whole:
+            print(tables.result(), flush=True)
 
 
 if __name__ == "__main__":
