@@ -1,4 +1,4 @@
-"""Print the tables of docs/performance.md. Words on the command line pick rows by name or size."""
+"""Print the tables of docs/reference/performance.md. Words on the command line pick rows by name or size."""
 
 import sys
 import tempfile

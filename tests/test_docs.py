@@ -12,7 +12,7 @@ import pytest
 from tools import references
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
 BLOCK = re.compile(r"^```(python|sh|console)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 RUNNABLE = [page for page in PAGES if BLOCK.search(page.read_text(encoding="utf-8"))]
 
@@ -53,6 +53,14 @@ def test_the_page_runs(page, fourfold, tmp_path, monkeypatch):
 def test_generated_pages_are_current():
     for path, text in references.pages():
         assert path.read_text(encoding="utf-8") == text, f"run `make docs` to renew {path.name}"
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs/README.md"
+    linked = {
+        index.parent / target for target in re.findall(r"\]\(([^)#]+)", index.read_text(encoding="utf-8"))
+    }
+    assert set(PAGES) - linked == {ROOT / "README.md", index}
 
 
 @pytest.mark.parametrize("page", [*PAGES, ROOT / "examples/README.md"], ids=lambda page: page.name)

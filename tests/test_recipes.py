@@ -17,7 +17,7 @@ import fourfold as ff
 from tests.helpers import DATA, close
 from tests.sources.test_engines import spark  # noqa: F401 - a fixture
 
-PAGE = (Path(__file__).parents[1] / "docs/recipes.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[1] / "docs/guides/recipes.md").read_text(encoding="utf-8")
 
 
 def block(heading, language, number=0):

@@ -1,4 +1,4 @@
-"""The rules of docs/architecture.md that the layer check cannot see."""
+"""The rules of docs/reference/architecture.md that the layer check cannot see."""
 
 import ast
 from collections import Counter

@@ -105,5 +105,7 @@ def test_results_gain_no_public_attribute_once_they_are_used():
 
 @pytest.mark.parametrize("name", SURFACE)
 def test_every_public_name_and_member_is_in_the_manual(name, examples):
-    code = " ".join(re.findall(r"`([^`\n]+)`", (examples.parent / "docs/api.md").read_text(encoding="utf-8")))
+    code = " ".join(
+        re.findall(r"`([^`\n]+)`", (examples.parent / "docs/reference/api.md").read_text(encoding="utf-8"))
+    )
     assert {name, *SURFACE[name].split()} <= set(re.findall(r"\w+", code))

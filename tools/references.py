@@ -15,7 +15,8 @@ from fourfold.measures.own import is_own
 from fourfold.measures.registry import FAMILIES, METRICS, Basis
 from fourfold.options import options_of
 
-DOCS = Path(__file__).parents[1] / "docs"
+ROOT = Path(__file__).parents[1]
+REFERENCE = ROOT / "docs/reference"
 FUNCTIONS = ("evaluate", "compare", "diagnose", "count", "evaluate_model", "scorer", "rows_needed", "sample")
 MARK = "<!-- `make docs` writes everything below this line. -->"
 SECTIONS = {
@@ -125,9 +126,9 @@ def stub():
 def pages():
     """Each generated file as it should be. A page keeps its own introduction."""
     for name, parts in (("metrics.md", metrics), ("command.md", commands), ("options.md", options)):
-        introduction = (DOCS / name).read_text(encoding="utf-8").partition(MARK)[0]
-        yield DOCS / name, "\n\n".join([introduction + MARK, *parts()]) + "\n"
-    yield DOCS.parent / "src/fourfold/__init__.pyi", stub()
+        introduction = (REFERENCE / name).read_text(encoding="utf-8").partition(MARK)[0]
+        yield REFERENCE / name, "\n\n".join([introduction + MARK, *parts()]) + "\n"
+    yield ROOT / "src/fourfold/__init__.pyi", stub()
 
 
 if __name__ == "__main__":

@@ -290,7 +290,7 @@ print("executors", processes - 1)
 @HEAVY
 def test_the_manuals_spark_example_runs(spark, examples, monkeypatch):
     monkeypatch.chdir(examples.parent)
-    page = Path("docs/scale.md").read_text(encoding="utf-8")
+    page = Path("docs/guides/scale.md").read_text(encoding="utf-8")
     names = {"ff": ff, "spark": spark}
     exec("".join(re.findall(r"^```py\n(.*?)^```$", page, re.MULTILINE | re.DOTALL)), names)
     from_file = ff.evaluate("examples/fraud_may.csv", actual="fraud", score="score")

@@ -152,7 +152,7 @@ def test_other_files_are_not_taken_for_tallies(path, tmp_path):
 
 
 def written_by_hand(path, n=(3, 1, 2), codes=(0, 0, 1), **changes):
-    """A file made from docs/tally-format.md alone."""
+    """A file made from docs/reference/tally-format.md alone."""
     labels = {"kind": "labels", "values": ["no", "yes"]}
     header = {
         "cells": 3,

@@ -46,7 +46,7 @@ class Layout:
     grid: ScoreGrid | None = None
     """What the score was rounded onto, if it was binned."""
     facts: Mapping[str, Any] = field(default_factory=dict)
-    """What only the source knew, which docs/tally-format.md lists. None where merged sources disagreed."""
+    """What only the source knew; see docs/reference/tally-format.md. None where merged sources differed."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         # The first release pickled layouts without facts.

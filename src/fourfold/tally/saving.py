@@ -1,4 +1,4 @@
-"""The saved form of a tally, which docs/tally-format.md describes. Nothing in a file is ever executed."""
+"""The saved form of a tally; see docs/reference/tally-format.md. Nothing in a file is ever executed."""
 
 import json
 import math

@@ -8,7 +8,7 @@ from fourfold.base.arrays import Floats, Ints
 from fourfold.base.text import plural
 from fourfold.tally.mass import Mass
 
-# The keys, which docs/tally-format.md describes. Every summary has the first, and the others as needed.
+# The keys; see docs/reference/tally-format.md. Every summary has the first, and the others as needed.
 BEST, PLACE, OWN, SQUARES, TOP, IMPROPER = (
     f"{role}.0" for role in ("best", "place", "own", "squares", "top", "improper")
 )

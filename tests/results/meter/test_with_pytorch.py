@@ -1,4 +1,4 @@
-"""The hooks of docs/training.md with the libraries themselves, several ranks, and tensors on a device."""
+"""The hooks of docs/guides/training.md with the real libraries, several ranks, and tensors on a device."""
 
 import json
 import pickle
@@ -15,7 +15,7 @@ import fourfold as ff
 from tests.helpers import close
 
 pytestmark = pytest.mark.heavy
-PAGE = (Path(__file__).parents[3] / "docs/training.md").read_text(encoding="utf-8")
+PAGE = (Path(__file__).parents[3] / "docs/guides/training.md").read_text(encoding="utf-8")
 
 
 @pytest.fixture
