@@ -152,6 +152,15 @@ def test_scores_of_classes_that_a_map_merges_are_refused():
         ff.evaluate(actual=[0, 1, 2], score=SURE, map={2: 1})
 
 
+@pytest.mark.parametrize(
+    ("actual", "advice"), [([[1, -1], [1, 0], [-1, 0]], "na=-1"), ([[2, 3], [1, 2], [1, 3]], "elements")]
+)
+def test_predicted_indicators_that_fit_no_labels_are_not_called_scores(actual, advice):
+    with pytest.raises(ff.InputError, match=f"2 columns of 0 and 1.*{advice}") as refused:
+        ff.evaluate(actual=actual, predicted=[[1, 1], [0, 1], [1, 1]])
+    assert "score" not in str(refused.value)
+
+
 def test_padding_on_both_sides_is_a_doubt():
     with pytest.warns(ff.InputWarning, match="ignore=-100"):
         assert ff.evaluate([0, 1, -100], [0, 0, -100]).rows == 3

@@ -17,7 +17,7 @@ from fourfold.interpret.column_classes import column_labels, without_shared_affi
 from fourfold.interpret.label_checks import check_comparable, stray_answer_notes, undeclared_notes
 from fourfold.interpret.missing import gaps_in
 from fourfold.interpret.predictions import Predictions
-from fourfold.interpret.score_reading import classes_of_columns, on_scale, threshold_for
+from fourfold.interpret.score_reading import UnmatchedScores, classes_of_columns, on_scale, threshold_for
 from fourfold.interpret.stated_thresholds import of_each_label, stated_cuts
 from fourfold.options import Options
 from fourfold.tally.cells import Cells, Coded
@@ -106,12 +106,26 @@ class MultilabelReader:
                 f" {quote(self.layout.name_of(key))}. Give them all as {Options.score}."
             )
         if isinstance(self.cells.keys[ACTUAL], Coded):
-            labels_by_column, notes = classes_of_columns(
-                names, column.shape[1], actual, self.declared, self.options, self.layout.facts
-            )
-            self.notes += notes
-            return labels_by_column
+            return self._beside_sets(key, column.shape[1], actual)
         return self._beside_indicators(names, column.shape[1], actual)
+
+    def _beside_sets(self, key: str, width: int, actual: list[str]) -> list[str]:
+        try:
+            labels_by_column, notes = classes_of_columns(
+                self.layout.columns[key], width, actual, self.declared, self.options, self.layout.facts
+            )
+        except UnmatchedScores:
+            if key not in self.layout.keys_of("predicted"):
+                raise
+            unknown = f" If -1 marks unknown cells, give {Options.na(-1)} and {Options.missing('cell')}."
+            raise UnmatchedScores(
+                f"The truth was read as sets of the labels {quotes(actual)}, and the predictions as"
+                f" {plural(width, 'column')} of 0 and 1, which cannot be matched to them. Give the label of"
+                f" every column, in order, with {Options.labels}. If the lists pair up place by place, give"
+                f" {Options.task('elements')}.{unknown * ('-1' in actual)}"
+            ) from None
+        self.notes += notes
+        return labels_by_column
 
     def _beside_indicators(self, names: Sequence[str], width: int, actual: list[str]) -> list[str]:
         if width != len(actual):
