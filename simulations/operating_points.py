@@ -172,7 +172,7 @@ def report(repeats, map_each=map):
     found = power(2000, max(repeats // 5, 1), measures_named(*NAMES))
     tables = {
         "Coverage of operating points in %": covered,
-        "Their mean width, over the range of the middle 95% of the values": widths,
+        "Mean width, divided by the range of the middle 95% of the estimates": widths,
         "False alarms of operating points in %": alarms,
         "A better model found, in %": [["AUC 0.93 against 0.90, 1,000 of each class", *map(percent, found)]],
     }
