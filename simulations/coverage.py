@@ -38,7 +38,9 @@ def coverage(population, rows, repeats, measures, truth):
         (sample,) = population.draw(random, rows)
         low, high = np.array([interval(measure, sample, Settings(seed=repeat))[:2] for measure in measures]).T
         true = truth(sample.mass.weight.sum())
-        held, given = held + ((low <= true) & (true <= high)), given + ~np.isnan(low)
+        held += (low <= true) & (true <= high)
+        # Ties can leave a population without a top 1%, and so without a value to hold.
+        given += ~np.isnan(low) & ~np.isnan(true)
     return divide(held, given), given
 
 
