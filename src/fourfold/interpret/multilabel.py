@@ -14,6 +14,7 @@ from fourfold.base.text import plural, quote, quotes
 from fourfold.interpret.classes import Classes, existing
 from fourfold.interpret.cleaning import labels_in
 from fourfold.interpret.column_classes import column_labels, without_shared_affix
+from fourfold.interpret.ignoring import UNKNOWN
 from fourfold.interpret.label_checks import check_comparable, stray_answer_notes, undeclared_notes
 from fourfold.interpret.missing import gaps_in
 from fourfold.interpret.predictions import Predictions
@@ -122,7 +123,7 @@ class MultilabelReader:
                 f"The truth was read as sets of the labels {quotes(actual)}, and the predictions as"
                 f" {plural(width, 'column')} of 0 and 1, which cannot be matched to them. Give the label of"
                 f" every column, in order, with {Options.labels}. If the lists pair up place by place, give"
-                f" {Options.task('elements')}.{unknown * ('-1' in actual)}"
+                f" {Options.task('elements')}.{unknown * (UNKNOWN in actual)}"
             ) from None
         self.notes += notes
         return labels_by_column
