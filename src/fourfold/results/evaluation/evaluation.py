@@ -15,8 +15,6 @@ from fourfold.interpret.arguments import by_position
 from fourfold.interpret.dataset import Dataset, open_dataset
 from fourfold.interpret.doubts import warn_of
 from fourfold.interpret.elements import KEEP_SCORES
-from fourfold.interpret.opening import is_paths
-from fourfold.interpret.picking import SAMPLE_COLUMNS
 from fourfold.interpret.plain_codes import dataset_of_codes
 from fourfold.interpret.planning import Output
 from fourfold.interpret.score_reading import OUT_OF_RANGE
@@ -47,6 +45,7 @@ from fourfold.results.evaluation.confusion import Confusion
 from fourfold.results.evaluation.data_methods import with_shape
 from fourfold.results.evaluation.design import proxy_sections
 from fourfold.results.evaluation.gains import DECILES, gains
+from fourfold.results.evaluation.holdout import holdout_options
 from fourfold.results.evaluation.methods import methods
 from fourfold.results.evaluation.mistakes import MistakeList, mistakes
 from fourfold.results.evaluation.sections import (
@@ -63,8 +62,6 @@ from fourfold.results.evaluation.slicing.trend import Trend, timeline_needed, tr
 from fourfold.results.evaluation.trainings import training_documents, training_sections, trainings_document
 from fourfold.results.result import JSON_FORMAT, Result, failure_sections, note_sections, success_sections
 from fourfold.results.rules import Requirement, parse_rule
-from fourfold.sources.saved import is_counted
-from fourfold.tally.layout import ACTUAL, CLUSTER, PROXY, STRATA, WEIGHT
 
 if TYPE_CHECKING:
     import polars as pl
@@ -337,7 +334,8 @@ class Evaluation(Result):
         )
         chooser = chooser_for(self, asked.but(require=rules))
         if holdout is not None and not isinstance(holdout, Evaluation):
-            holdout = chooser.evaluation._of_other_rows(holdout)
+            tuning = chooser.evaluation
+            holdout = evaluation_of(holdout, holdout_options(holdout, tuning._dataset.layout, tuning._model))
         return ThresholdChoice(chooser, holdout)
 
     def to_dict(self) -> dict[str, Any]:
@@ -370,35 +368,6 @@ class Evaluation(Result):
 
     def _with(self, model: Estimates, dataset: Dataset | None = None) -> "Evaluation":
         return Evaluation(dataset or self._dataset, model)
-
-    def _of_other_rows(self, data: Any) -> "Evaluation":
-        """Other rows, read with the same columns and options as these."""
-        layout, model = self._dataset.layout, self._model.predictions
-        place, abstains = model.classes.positive, isinstance(self._model, Answered)
-        positive = None if place is None else model.classes.names[place]
-        options = self._model.options.but(positive=positive, truth=None, id=None, abstain_below=None)
-        if model.scored and model.scored.values.ndim == 1 and abstains:
-            # Other rows might be guessed at otherwise.
-            is_confidence = model.scored.of == "prediction" or model.scored.confidence is not None
-            options = options.but(score_of="predicted" if is_confidence else "positive")
-        if is_counted(data):
-            return evaluation_of(data, options)
-        if not is_paths(data):
-            options = options.but(**dict.fromkeys(options.given(Stage.FILES)))
-        names = layout.of_model(model.number) | {"by": layout.names_of("by")}
-        roles = [ACTUAL, "score", WEIGHT, CLUSTER, STRATA, PROXY]
-        # A threshold takes the place of predicted labels, but a confidence is in them.
-        if abstains and model.threshold is None:
-            roles.append("predicted")
-        else:
-            names["predicted"] = []
-        if not all(names[role] for role in roles if layout.keys_of(role)):
-            raise InputError(
-                "The data was given without column names, so pass the holdout as holdout=evaluate(...)."
-            )
-        # Other rows have a sample's columns only if they are a sample too, and then need not name them.
-        names |= {role: [] for role, name in SAMPLE_COLUMNS.items() if names.get(role) == [name]}
-        return evaluation_of(data, options.but(**{role: each or None for role, each in names.items()}))
 
     def _records(self) -> Iterator[Document]:
         return document.evaluation_records(self.to_dict())
